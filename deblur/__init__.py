@@ -1,0 +1,5 @@
+"""Remove blur from images. Public names load on first use, so that the command starts at once."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,5 @@
+"""The one exception that bad input raises."""
+
+
+class DeblurError(ValueError):
+    """Input that cannot be used. The message is one line: the cause, then the remedy."""
