@@ -1,0 +1,1 @@
+"""Finding the PSF of a photograph from the photograph alone."""

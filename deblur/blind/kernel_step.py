@@ -1,0 +1,66 @@
+"""Updating the PSF from predicted sharp edges. Training runs this very code on tensors."""
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+from array_api_compat import array_namespace
+from scipy.fft import next_fast_len
+
+from deblur.psf.geometry import centred, normalised, offsets
+
+ITERATIONS = 24
+RIDGE = 0.003  # of the edges' energy: holds what they leave undetermined to the last estimate
+FAINT = 0.03  # of the smoothed peak: below this is noise
+ISLAND = 0.015  # of the light: a detached piece with less is noise
+
+
+def cut(periodic: Any, shape: tuple[int, ...]) -> Any:
+    """The lags nearest to zero of a periodic correlation, still in wrapped order."""
+    rows, columns = (
+        (np.fft.ifftshift(offsets(length)) % period).tolist()
+        for length, period in zip(shape, periodic.shape[-2:], strict=True)
+    )
+    return periodic[..., rows, :][..., columns]
+
+
+def lag_grid(support: tuple[int, ...]) -> tuple[int, ...]:
+    """A periodic grid on which no two pixels of the support meet by wrapping."""
+    return tuple(next_fast_len(2 * length - 1, real=True) for length in support)
+
+
+def refit(autocorrelation: Any, pull: Any, start: Any, support: Any, fft: Any) -> Any:
+    """Take one non-negative Newton step from the PSF `start`, by projected gradients (FISTA).
+
+    All four arrays lie on the lag grid. `pull` is the edges' correlation with the residual.
+    """
+    xp, shape = array_namespace(start), tuple(start.shape[-2:])
+    curvature = xp.real(fft.rfft2(autocorrelation)) + RIDGE * autocorrelation[..., :1, :1]
+    largest = xp.max(curvature, axis=(-2, -1), keepdims=True) + 1e-12
+    keep = 1 - curvature / largest
+    push = start + pull / largest - fft.irfft2(keep * fft.rfft2(start), shape)
+    psf = ahead = start
+    pace = 1.0
+    for _ in range(ITERATIONS):
+        moved = (fft.irfft2(keep * fft.rfft2(ahead), shape) + push).clip(0) * support
+        previous, pace = pace, (1 + math.sqrt(1 + 4 * pace**2)) / 2
+        psf, ahead = moved, moved + (previous - 1) / pace * (moved - psf)
+    psf = psf + 1e-6 * start
+    return psf / xp.sum(psf, axis=(-2, -1), keepdims=True)
+
+
+def room_to_grow(psf: np.ndarray) -> tuple[int, ...]:
+    """The support for the next estimate, which is how the PSF finds its own size."""
+    margin = 4 + max(psf.shape) // 8
+    return tuple(length + 2 * margin for length in psf.shape)
+
+
+def tidied(psf: np.ndarray, faint: float = FAINT) -> np.ndarray:
+    """Drop specks of noise, keep faint tails that hang together, and recentre."""
+    smooth = cv2.GaussianBlur(psf, (0, 0), 0.8, borderType=cv2.BORDER_CONSTANT)
+    _, labels = cv2.connectedComponents((smooth > faint * smooth.max()).astype(np.uint8))
+    light = np.bincount(labels.ravel(), psf.ravel())
+    light[0] = 0
+    kept = light >= min(ISLAND, light.max())
+    return centred(normalised(psf * kept[labels] * (psf > 0.1 * faint * psf.max())))

@@ -1,0 +1,63 @@
+"""Moving, resizing and trimming PSFs."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def normalised(psf: np.ndarray) -> np.ndarray:
+    return psf / psf.sum()
+
+
+def offsets(length: int) -> np.ndarray:
+    """Each index's distance from the centre."""
+    return np.arange(length) - length // 2
+
+
+def centroid(psf: np.ndarray) -> np.ndarray:
+    """The centre of mass, measured from the array's centre."""
+    profiles = (np.moveaxis(psf, axis, 0).reshape(n, -1).sum(1) for axis, n in enumerate(psf.shape))
+    return np.array([profile @ offsets(profile.size) for profile in profiles]) / psf.sum()
+
+
+def reframed(
+    psf: np.ndarray, shape: Sequence[int], centre: Sequence[int] | None = None
+) -> np.ndarray:
+    """Pad or cut to `shape`, around the point `centre` pixels from the old centre."""
+    for axis, (old, new) in enumerate(zip(psf.shape, shape, strict=True)):
+        index = offsets(new) + old // 2 + (centre[axis] if centre else 0)
+        inside = ((index >= 0) & (index < old)).reshape(-1, *[1] * (psf.ndim - axis - 1))
+        psf = psf.take(index, axis, mode="clip") * inside
+    return psf
+
+
+def trimmed(psf: np.ndarray, margin: int = 0) -> np.ndarray:
+    """Cut empty borders, keeping the centre where it is and `margin` pixels all round."""
+    reach = [abs(index - n // 2).max() for index, n in zip(psf.nonzero(), psf.shape, strict=True)]
+    return reframed(psf, [2 * (pixels + margin) + 1 for pixels in reach])
+
+
+def centred(psf: np.ndarray) -> np.ndarray:
+    """Move the centre of mass to the array's centre, by whole pixels so that nothing smears."""
+    shift = [round(offset) for offset in centroid(psf)]
+    shape = [n + 2 * abs(offset) + 1 for n, offset in zip(psf.shape, shift, strict=True)]
+    return trimmed(reframed(psf, shape, shift))
+
+
+def rescaled(psf: np.ndarray, factor: float) -> np.ndarray:
+    """The same blur on pixels `factor` times finer."""
+    for axis, old in enumerate(psf.shape):
+        new = 2 * math.ceil((old // 2 + 0.5) * factor) + 1
+        distance = offsets(new)[:, None] - offsets(old) * factor
+        shares = np.maximum(1 - abs(distance) / max(factor, 1), 0)
+        psf = np.moveaxis(np.tensordot(shares / shares.sum(0), psf, (1, axis)), 0, axis)
+    return trimmed(normalised(psf))
+
+
+def wrapped(psf: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    """Lay the PSF on a periodic grid with its centre at index 0; a longer PSF folds over."""
+    grid = np.zeros(shape, psf.dtype)
+    index = (offsets(n) % length for n, length in zip(psf.shape, shape, strict=True))
+    np.add.at(grid, np.ix_(*index), psf)
+    return grid

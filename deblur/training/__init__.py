@@ -1,0 +1,1 @@
+"""Rebuilds the shipped networks. Nothing here is needed to restore an image."""

@@ -1,0 +1,196 @@
+"""The network of `blind`: from a trial restoration to sharp edges, their weights and its error.
+
+It learns on its own estimates: a pool of made-up photographs is led from coarse to fine as
+`blind` would, and the loss is the error of the PSF that its edges lead to.
+"""
+
+from collections.abc import Generator
+from contextlib import suppress
+
+import cv2
+import numpy as np
+import scipy.fft
+import torch
+from torch import Tensor, nn
+
+from deblur.blind import kernel_step, views
+from deblur.psf.geometry import centred, reframed, rescaled, wrapped
+from deblur.training import faults
+from deblur.training.loop import batched
+from deblur.training.scenes import Scenes, seamless
+from deblur.training.unet import Body, Tail, head
+
+SIDE = 128
+GRID = (SIDE, SIDE)
+BATCH = 6
+POOL = 120
+SUPPORT = 47
+LAGS = kernel_step.lag_grid((SUPPORT, SUPPORT))
+KINDS = {"shake": 0.58, "motion": 0.13, "defocus": 0.12, "gaussian": 0.09, "sharp": 0.08}
+LARGEST = {"shake": 38, "motion": 34, "defocus": 20, "gaussian": 16, "sharp": 4}
+_DOWN, _ACROSS = 2 * np.pi * np.fft.fftfreq(SIDE), 2 * np.pi * np.fft.rfftfreq(SIDE)
+ROUGHNESS = (4 - 2 * np.cos(_DOWN)[:, None] - 2 * np.cos(_ACROSS)).astype(np.float32)
+_SHIFTS = np.arange(-6, 6.1, 0.25)[:, None]
+_RAMPS = [np.exp(1j * _SHIFTS * angles).astype(np.complex64) for angles in (_DOWN, _ACROSS)]
+
+Episode = Generator[list[np.ndarray], np.ndarray, None]
+
+
+class Edges(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.head, self.body, self.tail = head(6, True), Body(bias=True), Tail(4, True)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """Return two sharp gradients, their weight, and the squared error of the restoration."""
+        outputs = self.tail(self.body(self.head(inputs))).float()
+        edges = (inputs[:, :2] + outputs[:, :2]) / views.GAIN
+        error = nn.functional.softplus(outputs[:, 3:]) ** 2 * 0.005
+        return torch.cat([edges, outputs[:, 2:3].sigmoid(), error], 1)
+
+
+def transfer(psf: np.ndarray) -> np.ndarray:
+    return scipy.fft.rfft2(wrapped(psf.astype(np.float32), GRID))
+
+
+def importance(otf: np.ndarray) -> np.ndarray:
+    """How much an error in each frequency of the PSF harms a restoration."""
+    return 1 / ((ROUGHNESS + 0.02) * (abs(otf) ** 2 + 0.015 * ROUGHNESS) * ROUGHNESS.size)
+
+
+def alignment(estimate: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """The phase ramp that best shifts one OTF onto the other, for blur has no fixed origin."""
+    match = (_RAMPS[0] @ (importance(truth) * estimate.conj() * truth) @ _RAMPS[1].T).real
+    row, column = np.unravel_index(match.argmax(), match.shape)
+    return _RAMPS[0][row, :, None] * _RAMPS[1][column]
+
+
+def photograph(
+    scenes: Scenes, rng: np.random.Generator, otf: np.ndarray, noise: float, final: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a scene and its photograph, with the ways real ones depart from the model."""
+    scene = scenes.patch(rng, SIDE).mean(-1) * np.float32(rng.uniform(0.55, 1))
+    if rng.random() < 0.2:  # part of the scene lies outside the depth of field
+        near = cv2.resize(rng.normal(size=(3, 3)).astype("f4"), GRID, interpolation=cv2.INTER_CUBIC)
+        near = ((near - np.median(near)) * 4 + 0.5).clip(0, 1)
+        scene = scene * near + cv2.GaussianBlur(scene, (0, 0), rng.uniform(1, 4)) * (1 - near)
+    scene = seamless(scene).clip(0)
+    if rng.random() < 0.08:
+        scene = scene * np.float32(rng.uniform(1.1, 2) / (scene.max() + 0.01))
+    if rng.random() < 0.12:  # lamps
+        lamps = np.zeros(GRID, np.float32)
+        count = rng.integers(1, 12)
+        lamps[tuple(rng.integers(4, SIDE - 4, (2, count)))] = np.exp(rng.uniform(2, 5.5, count))
+        scene = scene + cv2.GaussianBlur(lamps, (0, 0), rng.uniform(0.6, 2.2))
+    gamma = np.float32(rng.uniform(1, 2.2) if rng.random() < 0.25 and scene.max() < 2 else 1)
+    observed = scipy.fft.irfft2(scipy.fft.rfft2(scene**gamma) * otf).clip(0) ** (1 / gamma)
+    observed = faults.noisy(rng, observed[None], noise).clip(0, 1)
+    if final and rng.random() < 0.3:
+        observed = faults.compressed(observed, int(rng.integers(60, 98)))
+    return scene.clip(0, 1), observed[0]
+
+
+def detour(rng: np.random.Generator, truth: np.ndarray) -> np.ndarray:
+    """A trial PSF off the usual path: no blur, nearly the truth, or plain wrong."""
+    choice = rng.random()
+    if choice < 0.25:
+        return np.ones((1, 1))
+    if choice < 0.5:
+        return truth if rng.random() < 0.6 else faults.mistaken(rng, truth)
+    if choice < 0.7:
+        return rescaled(truth, np.exp(rng.normal(0, 0.2)))
+    kind = str(rng.choice(list(KINDS)[:4]))
+    return faults.random_psf(rng, kind, (max(truth.shape) + 3) * rng.uniform(0.3, 0.9))
+
+
+def episode(scenes: Scenes, rng: np.random.Generator) -> Episode:
+    """Yield one training example per step of a blind estimate; is sent each new PSF."""
+    kind = str(rng.choice(list(KINDS), p=list(KINDS.values())))
+    size = max(faults.log_uniform(rng, 2.5, LARGEST[kind]) for _ in range(2))
+    final_psf = faults.random_psf(rng, kind, size)
+    final_noise = float(np.clip(np.exp(rng.normal(np.log(0.007), 0.8)), 0.001, 0.05))
+    levels = max(0, round(2 * np.log2(size / faults.log_uniform(rng, 2.5, 12))))
+    estimate = np.ones((1, 1))
+    for level in range(levels, -1, -1):
+        factor = 2 ** (-level / 2)
+        truth = centred(rescaled(final_psf, factor))
+        otf, noise = transfer(truth), final_noise * factor
+        scene, observed = photograph(scenes, rng, otf, noise, level == 0)
+        noise *= float(np.exp(rng.normal(-0.1, 0.3)))
+        spectrum, sharp = scipy.fft.rfft2(observed), scipy.fft.rfft2(scene)
+        for _ in range(rng.integers(2, 4) if level else rng.integers(3, 6)):
+            astray = rng.random() < 0.12
+            trial = centred(detour(rng, truth)) if astray else estimate
+            trial = reframed(trial, np.minimum(trial.shape, SUPPORT).tolist())
+            trial = (trial / trial.sum()).astype(np.float32)
+            trial_otf = transfer(trial)
+            weights = np.float32([1, views.FIRMNESS])[:, None, None] * views.smoothing(noise)
+            gentle, firm = scipy.fft.irfft2(
+                trial_otf.conj() * spectrum / (abs(trial_otf) ** 2 + weights * ROUGHNESS)
+            )
+            target = scipy.fft.irfft2(sharp * alignment(trial_otf, otf).conj())
+            support = np.ones(np.minimum(kernel_step.room_to_grow(trial), SUPPORT), np.float32)
+            found = yield [
+                views.views(observed, gentle, firm, noise),
+                views.gradients(observed),
+                views.gradients(target),
+                np.mean((gentle.clip(0, 1) - target) ** 2),
+                trial_otf,
+                wrapped(trial, LAGS),
+                wrapped(support, LAGS),
+                otf,
+            ]
+            if not astray:
+                estimate = kernel_step.tidied(np.fft.fftshift(found))
+        # A small patch fails more often than a whole photograph; don't dwell on lost causes.
+        found_otf = transfer(estimate)
+        miss = (importance(otf) * abs(found_otf - otf * alignment(found_otf, otf)) ** 2).sum()
+        if miss > 0.25 and rng.random() < 0.7:
+            estimate = faults.mistaken(rng, truth)
+        estimate = rescaled(estimate, 2**0.5)
+
+
+class Course:
+    def __init__(self, scenes: Scenes) -> None:
+        self.scenes, self.network = scenes, Edges()
+        self.pool: dict[int, tuple[Episode, list[np.ndarray]]] = {}
+
+    def loss(self, rng: np.random.Generator) -> Tensor:
+        slots = rng.choice(POOL, BATCH, replace=False).tolist()
+        for slot in set(slots) - set(self.pool):
+            fresh = episode(self.scenes, rng.spawn(1)[0])
+            self.pool[slot] = fresh, next(fresh)
+        examples = [self.pool[slot][1] for slot in slots]
+        inputs, blurred, sharp, error, trial_otf, trial, support, _ = batched(examples, self.network)
+        with torch.autocast(inputs.device.type, torch.bfloat16):
+            outputs = self.network(inputs.contiguous(memory_format=torch.channels_last))
+        edges, weight, claimed = outputs.contiguous().split([2, 1, 1], 1)
+
+        fft = torch.fft
+        residual = fft.rfft2(blurred) - trial_otf[:, None] * fft.rfft2(edges)
+        pull = fft.irfft2((fft.rfft2(weight**2 * edges).conj() * residual).sum(1))
+        chosen = fft.rfft2(weight * edges)
+        autocorrelation = fft.irfft2((chosen * chosen.conj()).sum(1))
+        autocorrelation, pull = (kernel_step.cut(x, LAGS) for x in (autocorrelation, pull))
+        found = kernel_step.refit(autocorrelation, pull, trial, support, fft)
+
+        half, spare = LAGS[0] // 2, SIDE - LAGS[0]
+        padded = nn.functional.pad(fft.fftshift(found, (1, 2)), (0, spare, 0, spare))
+        found_otf = fft.rfft2(padded.roll((-half, -half), (1, 2)))
+        goals = [
+            [example[-1] * alignment(otf, example[-1]), importance(example[-1])]
+            for example, otf in zip(examples, found_otf.numpy(force=True), strict=True)
+        ]
+        goal, weights = batched(goals, self.network)
+        miss = (weights * (found_otf - goal).abs() ** 2).sum((1, 2))
+
+        for slot, psf in zip(slots, found.numpy(force=True), strict=True):
+            running = self.pool.pop(slot)[0]
+            with suppress(StopIteration):
+                self.pool[slot] = running, running.send(psf)
+
+        edge_error = ((edges - sharp) ** 2).mean((1, 2, 3))
+        claim_error = nn.functional.smooth_l1_loss(
+            (claimed.mean((1, 2, 3)) + 3e-5).log(), (error + 3e-5).log(), beta=0.3
+        )
+        return (miss + 0.01).log().mean() + 0.7 * (edge_error + 3e-5).log().mean() + claim_error / 2
