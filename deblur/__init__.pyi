@@ -1,3 +1,11 @@
 from . import psf as psf
 from .errors import DeblurError as DeblurError
 from .result import Restoration as Restoration
+from .api.lucy import lucy as lucy
+from .api.restore import restore as restore
+from .api.wiener import wiener as wiener
+from . import matlab as matlab
+from .api.blur import blur as blur
+from .metrics import psnr as psnr
+from .metrics import ssim as ssim
+from .picture import Picture as Picture

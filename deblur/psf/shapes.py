@@ -1,26 +1,78 @@
 """The PSFs that MATLAB's ``fspecial`` defines."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
+from deblur import checks, limits
+from deblur.errors import DeblurError
+
 EPS = float(np.finfo(float).eps)
 
-
-def average(size: int = 3) -> np.ndarray:
-    return np.full((size, size), 1 / size**2)
+Size = int | Sequence[int]
 
 
-def gaussian(size: int | None = None, sigma: float = 0.5) -> np.ndarray:
-    size = size or 2 * math.ceil(4 * sigma) + 1
-    axis = np.arange(size) - (size - 1) / 2
-    psf = np.exp(-(axis[:, None] ** 2 + axis**2) / (2 * sigma**2))
-    psf[psf < EPS * psf.max()] = 0
+def _shape(size: Size, ndim: int = 2) -> list[int]:
+    sizes = np.ravel(size).tolist()
+    shape = [checks.whole("PSF size", n) for n in sizes] * (ndim if len(sizes) == 1 else 1)
+    limits.check_psf_shape(shape)
+    return shape
+
+
+def coordinates(size: Size, ndim: int = 2) -> tuple[np.ndarray, ...]:
+    """Distances from the geometric centre along each axis, ready to broadcast."""
+    return np.ix_(*(np.arange(n) - (n - 1) / 2 for n in _shape(size, ndim)))
+
+
+def average(size: Size = 3) -> np.ndarray:
+    """A uniform box.
+
+    >>> average(2).tolist()
+    [[0.25, 0.25], [0.25, 0.25]]
+    """
+    shape = _shape(size)
+    return np.full(shape, 1 / math.prod(shape))
+
+
+def gaussian(
+    size: Size | None = None, sigma: float | Sequence[float] = 0.5, angle: float = 0
+) -> np.ndarray:
+    """Sample ``exp(-r^2 / (2 sigma^2))``, in pixels.
+
+    Give a `sigma` per axis, (y, x) or (z, y, x), for an anisotropic or three-dimensional PSF.
+    `angle` turns it anticlockwise in the picture's plane, in degrees. Without a `size` it
+    reaches four sigmas each way.
+
+    >>> gaussian(sigma=(3, 1, 1)).shape
+    (25, 9, 9)
+    """
+    sigmas = [checks.number("sigma", s, 1e-6, 1e6) for s in np.ravel(sigma).tolist()]
+    ndim = max(2, len(sigmas), np.size(size))  # type: ignore[arg-type]
+    if len(sigmas) not in (1, ndim) or np.size(size) not in (1, ndim):  # type: ignore[arg-type]
+        raise DeblurError("The size and sigma differ in their axes; give one value, or one each.")
+    sigmas *= ndim // len(sigmas)
+    turn = math.radians(checks.number("angle", angle))
+    if size is None:
+        widths = [*sigmas[:-2], *[max(sigmas[-2:])] * 2] if turn else sigmas
+        size = [2 * math.ceil(4 * width) + 1 for width in widths]
+    *axes, y, x = coordinates(size, ndim)
+    if turn:
+        y, x = y * math.cos(turn) + x * math.sin(turn), x * math.cos(turn) - y * math.sin(turn)
+    exponent = np.asarray(sum((a / s) ** 2 for a, s in zip([*axes, y, x], sigmas, strict=True)))
+    psf = np.exp((exponent.min() - exponent) / 2)
+    psf[psf < EPS] = 0
     return psf / psf.sum()
 
 
 def disk(radius: float = 5) -> np.ndarray:
-    half = math.ceil(radius - 0.5)
+    """Defocus: the exact area that each pixel shares with a disc.
+
+    >>> disk(2.4).shape
+    (5, 5)
+    """
+    half = math.ceil(checks.number("radius", radius, 1e-6) - 0.5)
+    limits.check_psf_shape([2 * half + 1] * 2)
     edges = np.arange(-half - 0.5, half + 1)
 
     def under_arc(u: np.ndarray) -> np.ndarray:
@@ -33,16 +85,21 @@ def disk(radius: float = 5) -> np.ndarray:
     crossing = np.minimum(x, np.sqrt((radius - y) * (radius + y)))
     corner = np.sign(edges) * np.sign(edges)[:, None]
     corner = corner * (crossing * y + under_arc(x) - under_arc(crossing))
-    psf = np.diff(np.diff(corner, axis=0), axis=1)
+    psf = np.maximum(np.diff(np.diff(corner, axis=0), axis=1), 0)
     nearest = np.maximum(abs(edges[1:] - 0.5) - 0.5, 0)
     psf[np.hypot(nearest[:, None], nearest) >= radius] = 0
-    return np.maximum(psf, 0) / psf.sum()
+    return psf / psf.sum()
 
 
 def motion(length: float = 9, angle: float = 0) -> np.ndarray:
-    length = max(1, length)
+    """A straight streak of `length` pixels, `angle` degrees anticlockwise from horizontal.
+
+    >>> motion(15, 30).shape
+    (9, 15)
+    """
+    length = max(1, checks.number("length", length, 0, limits.LONGEST_PSF, above=True))
     half = (length - 1) / 2
-    theta = (angle % 180) / 180 * math.pi
+    theta = (checks.number("angle", angle) % 180) / 180 * math.pi
     cos, sin = math.cos(theta), math.sin(theta)
     columns = abs(math.trunc(half * cos + math.copysign(1, cos) - length * EPS))
     rows = math.trunc(half * sin + 1 - length * EPS)

@@ -4,19 +4,23 @@ import math
 
 import numpy as np
 
+from deblur import checks
+
+LONGEST = 500
 SAMPLES_PER_PIXEL = 24  # dense enough that a fast stretch of the path leaves no gaps
 
 
-def shake(size: float = 21, rng: int | np.random.Generator | None = None) -> np.ndarray:
+def shake(size: float = 21, seed: int | np.random.Generator | None = None) -> np.ndarray:
     """Draw the PSF of a hand-held exposure whose path spans `size` pixels.
 
     The path is a drift plus tremor with a falling spectrum, so it ranges from a bent streak to
     loops, and is brightest where the hand lingers. Its centre of mass is the array's centre.
 
-    >>> round(float(shake(15, rng=0).sum()), 6)
+    >>> round(float(shake(15, seed=0).sum()), 6)
     1.0
     """
-    rng = np.random.default_rng(rng)
+    size = checks.number("size", size, 0, LONGEST, above=True)
+    rng = checks.generator(seed)
     time = np.linspace(0, 1, SAMPLES_PER_PIXEL * math.ceil(size + 4))
     orders = np.arange(1, 13)
     amplitudes = rng.normal(size=(2, orders.size)) / orders ** rng.uniform(1.1, 2.4)

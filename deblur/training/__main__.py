@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 import torch
 
+from deblur.learned.runtime import WEIGHTS
 from deblur.training import edges, prior
 from deblur.training.loop import fit
 from deblur.training.scenes import Scenes
@@ -27,6 +28,7 @@ def main(name: str, share: Path, steps: int, seed: int, device: str, checkpoints
     course = COURSES[name](Scenes(share, seed))
     course.network.to(device, memory_format=torch.channels_last)
     fit(course.network, course.loss, steps, seed, checkpoints / f"{name}.pt")
+    course.export(WEIGHTS)
 
 
 if __name__ == "__main__":

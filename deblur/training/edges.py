@@ -6,6 +6,7 @@ It learns on its own estimates: a pool of made-up photographs is led from coarse
 
 from collections.abc import Generator
 from contextlib import suppress
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,9 +14,10 @@ import scipy.fft
 import torch
 from torch import Tensor, nn
 
-from deblur.blind import kernel_step, views
+from deblur.estimation import kernel_step, views
 from deblur.psf.geometry import centred, reframed, rescaled, wrapped
 from deblur.training import faults
+from deblur.training.export import export
 from deblur.training.loop import batched
 from deblur.training.scenes import Scenes, seamless
 from deblur.training.unet import Body, Tail, head
@@ -42,11 +44,10 @@ class Edges(nn.Module):
         self.head, self.body, self.tail = head(6, True), Body(bias=True), Tail(4, True)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """Return two sharp gradients, their weight, and the squared error of the restoration."""
+        """Return two sharp gradients, their squared error, and that of the gentle restoration."""
         outputs = self.tail(self.body(self.head(inputs))).float()
         edges = (inputs[:, :2] + outputs[:, :2]) / views.GAIN
-        error = nn.functional.softplus(outputs[:, 3:]) ** 2 * 0.005
-        return torch.cat([edges, outputs[:, 2:3].sigmoid(), error], 1)
+        return torch.cat([edges, (2 * outputs[:, 2:] - 7).exp()], 1)
 
 
 def transfer(psf: np.ndarray) -> np.ndarray:
@@ -134,7 +135,7 @@ def episode(scenes: Scenes, rng: np.random.Generator) -> Episode:
                 views.views(observed, gentle, firm, noise),
                 views.gradients(observed),
                 views.gradients(target),
-                np.mean((gentle.clip(0, 1) - target) ** 2),
+                (gentle.clip(0, 1) - target)[None] ** 2,
                 trial_otf,
                 wrapped(trial, LAGS),
                 wrapped(support, LAGS),
@@ -148,6 +149,12 @@ def episode(scenes: Scenes, rng: np.random.Generator) -> Episode:
         if miss > 0.25 and rng.random() < 0.7:
             estimate = faults.mistaken(rng, truth)
         estimate = rescaled(estimate, 2**0.5)
+
+
+def surprise(claimed: Tensor, actual: Tensor) -> Tensor:
+    """Least when the claimed squared error is the mean of the actual one (Itakura-Saito)."""
+    ratio = (actual + 1e-4) / (claimed + 1e-4)
+    return (ratio - ratio.log()).mean()
 
 
 class Course:
@@ -164,33 +171,29 @@ class Course:
         inputs, blurred, sharp, error, trial_otf, trial, support, _ = batched(examples, self.network)
         with torch.autocast(inputs.device.type, torch.bfloat16):
             outputs = self.network(inputs.contiguous(memory_format=torch.channels_last))
-        edges, weight, claimed = outputs.contiguous().split([2, 1, 1], 1)
+        edges, doubt, claimed = outputs.contiguous().split([2, 1, 1], 1)
 
-        fft = torch.fft
-        residual = fft.rfft2(blurred) - trial_otf[:, None] * fft.rfft2(edges)
-        pull = fft.irfft2((fft.rfft2(weight**2 * edges).conj() * residual).sum(1))
-        chosen = fft.rfft2(weight * edges)
-        autocorrelation = fft.irfft2((chosen * chosen.conj()).sum(1))
-        autocorrelation, pull = (kernel_step.cut(x, LAGS) for x in (autocorrelation, pull))
-        found = kernel_step.refit(autocorrelation, pull, trial, support, fft)
-
-        half, spare = LAGS[0] // 2, SIDE - LAGS[0]
-        padded = nn.functional.pad(fft.fftshift(found, (1, 2)), (0, spare, 0, spare))
-        found_otf = fft.rfft2(padded.roll((-half, -half), (1, 2)))
-        goals = [
-            [example[-1] * alignment(otf, example[-1]), importance(example[-1])]
-            for example, otf in zip(examples, found_otf.numpy(force=True), strict=True)
-        ]
-        goal, weights = batched(goals, self.network)
-        miss = (weights * (found_otf - goal).abs() ** 2).sum((1, 2))
+        with torch.no_grad():
+            fft = torch.fft
+            strength = (edges**2).sum(1, keepdim=True)
+            weight = strength / (strength + doubt)
+            residual = fft.rfft2(blurred) - trial_otf[:, None] * fft.rfft2(edges)
+            pull = fft.irfft2((fft.rfft2(weight**2 * edges).conj() * residual).sum(1))
+            chosen = fft.rfft2(weight * edges)
+            autocorrelation = fft.irfft2((chosen * chosen.conj()).sum(1))
+            autocorrelation, pull = (kernel_step.cut(x, LAGS) for x in (autocorrelation, pull))
+            found = kernel_step.refit(autocorrelation, pull, trial, support, fft)
 
         for slot, psf in zip(slots, found.numpy(force=True), strict=True):
             running = self.pool.pop(slot)[0]
             with suppress(StopIteration):
                 self.pool[slot] = running, running.send(psf)
 
-        edge_error = ((edges - sharp) ** 2).mean((1, 2, 3))
-        claim_error = nn.functional.smooth_l1_loss(
-            (claimed.mean((1, 2, 3)) + 3e-5).log(), (error + 3e-5).log(), beta=0.3
-        )
-        return (miss + 0.01).log().mean() + 0.7 * (edge_error + 3e-5).log().mean() + claim_error / 2
+        squares = ((edges - sharp) ** 2).sum(1, keepdim=True)
+        edge_loss = 2 * ((squares + 1e-5).sqrt().mean((1, 2, 3)) + 0.01).log().mean()
+        pooled = (nn.functional.avg_pool2d(x, 8) for x in (claimed, error))
+        return edge_loss + 0.1 * surprise(doubt, squares.detach()) + 0.1 * surprise(*pooled)
+
+    def export(self, folder: Path) -> None:
+        inputs = {"inputs": torch.zeros(1, 6, 16, 16)}
+        export({"edges": (self.network, inputs)}, folder / "edges.bin", {})

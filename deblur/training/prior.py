@@ -1,14 +1,18 @@
 """The prior of `restore`: four data steps, each followed by the network, trained end to end."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import scipy.fft
 import torch
 from torch import Tensor, nn
 
-from deblur.colour import OPPONENT
-from deblur.learned.splitting import STAGES, stage_penalty
+from deblur.colour import to_opponent
+from deblur.learned.splitting import MEMORY, STAGES, stage_penalty
 from deblur.psf.geometry import wrapped
 from deblur.training import faults
+from deblur.training.export import export
 from deblur.training.loop import batched
 from deblur.training.scenes import Scenes, seamless
 from deblur.training.unet import Body, Tail, head
@@ -27,7 +31,7 @@ class Stage(nn.Module):
     def __init__(self, body: Body) -> None:
         super().__init__()
         self.head, self.body, self.tail = head(8, False), body, Tail(3, False)
-        self.keep = nn.Parameter(torch.full((1, 32, 1, 1), 0.3))
+        self.keep = nn.Parameter(torch.full((1, MEMORY, 1, 1), 0.3))
 
     def forward(self, inputs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         memory = self.body(self.head(inputs * GAIN) + self.keep * memory)
@@ -86,7 +90,7 @@ def example(scenes: Scenes, rng: np.random.Generator, colour: bool) -> list[np.n
     if rng.random() < 0.2:
         observed = faults.compressed(observed, int(rng.integers(55, 98)))
     if colour:
-        scene, observed = (np.tensordot(OPPONENT / 3**0.5, x, 1) for x in (scene, observed))
+        scene, observed = (to_opponent(x) for x in (scene, observed))
 
     # The error that matters is the part that a Wiener filter lets through.
     error = abs(scipy.fft.rfft2(observed[0]) - scipy.fft.rfft2(scene[0]) * believed_otf) / SIDE
@@ -116,3 +120,9 @@ class Course:
             for estimate in self.network(*inputs)
         ]
         return errors[-1] + 0.03 * sum(errors[:-1])
+
+    def export(self, folder: Path) -> None:
+        inputs = {"inputs": torch.zeros(1, 8, 16, 16), "memory": torch.zeros(1, MEMORY, 8, 8)}
+        graphs = {f"prior{i}": (stage, inputs) for i, stage in enumerate(self.network.stages)}
+        schedule = json.dumps(self.network.schedule.tolist())
+        export(graphs, folder / "prior.bin", {"schedule": schedule})

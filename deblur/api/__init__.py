@@ -1,0 +1,1 @@
+"""The public functions: they check input and choose settings, then run solvers tile by tile."""

@@ -1,0 +1,150 @@
+"""NumPy or CuPy, and the fastest transforms for each. Solvers use only the array API standard."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import cv2
+import numpy as np
+from array_api_compat import array_namespace, is_cupy_array
+
+from deblur import threads
+from deblur.errors import DeblurError
+
+Array = Any
+Shape = tuple[int, ...]
+Operator = Callable[[Array], Array]
+
+DEVICES = ("cpu", "cuda")
+DIRECT_TAPS = 81  # up to here, summing beats two FFTs
+
+
+def namespace(array: Array) -> Any:
+    return np if isinstance(array, np.ndarray) else array_namespace(array)
+
+
+def on_host(array: Array) -> bool:
+    return isinstance(array, np.ndarray)
+
+
+def to_host(array: Array) -> np.ndarray:
+    return array.get() if is_cupy_array(array) else np.asarray(array)
+
+
+def contiguous(array: Array) -> Array:
+    """In row-major order: a view with its channels moved would slow every later step."""
+    return np.ascontiguousarray(array) if on_host(array) else array
+
+
+def like(values: Any, model: Array) -> Array:
+    """Put host values on the device of `model`, at its precision."""
+    xp = namespace(model)
+    dtype = xp.result_type(model.dtype, xp.complex64) if np.iscomplexobj(values) else model.dtype
+    return xp.asarray(values, dtype=dtype)
+
+
+def device_namespace(device: str) -> Any:
+    """The array library for a device name."""
+    if device not in DEVICES:
+        raise DeblurError(f"There is no device {device!r}; use cpu or cuda.")
+    if device == "cpu":
+        return np
+    try:
+        import cupy
+
+        return array_namespace(cupy.zeros(1))
+    except ImportError:
+        remedy = "CuPy is not installed; run pip install '.[gpu]' in the checkout, or use the cpu"
+    except RuntimeError:
+        remedy = "CUDA finds no usable device; check the NVIDIA driver, or use the cpu"
+    raise DeblurError(f"No GPU is available: {remedy}.")
+
+
+def dot(a: Array, b: Array) -> float:
+    """The inner product. BLAS is avoided: its threads spin on and slow down ours."""
+    if on_host(a):
+        axes = list(range(a.ndim))
+        return float(np.einsum(a, axes, b, axes, axes[:-1]).sum(dtype=float))
+    return float(namespace(a).sum(a * b))
+
+
+def fast_length(length: int, multiple: int = 1) -> int:
+    """The least length from `length` up with no prime factor above 5."""
+    return multiple * cv2.getOptimalDFTSize(-(-length // multiple))
+
+
+def _fft(array: Array) -> tuple[Any, dict[str, int]]:
+    if not on_host(array):
+        return namespace(array).fft, {}
+    import scipy.fft  # slow to import, and most two-dimensional work does without it
+
+    return scipy.fft, {"workers": threads.available()}
+
+
+def rfftn(array: Array, ndim: int) -> Array:
+    """Transform the last `ndim` axes."""
+    fft, options = _fft(array)
+    return fft.rfftn(array, axes=tuple(range(-ndim, 0)), **options)
+
+
+def irfftn(spectrum: Array, shape: Shape) -> Array:
+    fft, options = _fft(spectrum)
+    return fft.irfftn(spectrum, s=shape, axes=tuple(range(-len(shape), 0)), **options)
+
+
+def _real_layout(response: np.ndarray, shape: Shape) -> np.ndarray:
+    """Rearrange a half spectrum into OpenCV's real layout (CCS)."""
+    rows, columns = shape
+    packed = np.zeros(shape, response.real.dtype)
+    inner = response[:, 1 : (columns + 1) // 2]
+    packed[:, 1 : 2 * inner.shape[1] : 2] = inner.real
+    if np.iscomplexobj(response):
+        packed[:, 2::2] = inner.imag
+    for column in (0, -1)[: 2 - columns % 2]:
+        packed[0, column] = response[0, column].real
+        packed[1::2, column] = response[1 : rows // 2 + 1, column].real
+        packed[2::2, column] = response[1 : (rows + 1) // 2, column].imag
+    return packed
+
+
+def _filter_plane(plane: np.ndarray, packed: np.ndarray, out: np.ndarray) -> None:
+    cv2.dft(plane, out)
+    cv2.mulSpectrums(out, packed, 0, out)
+    cv2.idft(out, out, cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
+
+
+def periodic_filter(response: Array, shape: Shape) -> Operator:
+    """Return the circular filter with this half spectrum, for arrays that end in `shape`.
+
+    The response may have one leading axis, to filter each channel in its own way.
+    """
+    if not (on_host(response) and len(shape) == 2 and all(1 < n == fast_length(n) for n in shape)):
+
+        def by_standard_fft(array: Array) -> Array:
+            spectrum = rfftn(array, len(shape))
+            spectrum *= response
+            return irfftn(spectrum, shape)
+
+        return by_standard_fft
+
+    packed = [_real_layout(plane, shape) for plane in response.reshape(-1, *response.shape[-2:])]
+
+    def by_opencv(array: np.ndarray) -> np.ndarray:
+        planes = array.reshape(-1, *shape)
+        out = np.empty(planes.shape, planes.dtype)
+        threads.parallel_map(
+            lambda i: _filter_plane(planes[i], packed[i % len(packed)], out[i]), range(len(planes))
+        )
+        return out.reshape(array.shape)
+
+    return by_opencv
+
+
+def direct_correlation(kernel: np.ndarray, model: Array) -> Operator | None:
+    """Correlation by plain sums, anchored at the kernel's first tap, where that is fastest."""
+    if not (on_host(model) and kernel.ndim == 2 and kernel.size <= DIRECT_TAPS):
+        return None
+    taps = np.ascontiguousarray(kernel, model.dtype)
+    return partial(
+        cv2.filter2D, ddepth=-1, kernel=taps, anchor=(0, 0), borderType=cv2.BORDER_CONSTANT
+    )

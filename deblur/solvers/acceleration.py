@@ -1,0 +1,32 @@
+"""Biggs and Andrews' (1997) extrapolation for multiplicative updates."""
+
+from dataclasses import dataclass
+
+from deblur import backend
+from deblur.backend import Array
+
+EPS = 2.0**-52
+
+
+@dataclass(frozen=True)
+class Path:
+    """The last two estimates of a non-negative array, and the updates that led to them."""
+
+    current: Array
+    previous: Array | None = None
+    step: Array | None = None
+    earlier_step: Array | None = None
+
+    def ahead(self) -> Array:
+        """Go on along the last move, as far as the last two updates agree in direction."""
+        if self.earlier_step is None:
+            return self.current
+        agreement = backend.dot(self.step, self.earlier_step)
+        pace = agreement / (backend.dot(self.earlier_step, self.earlier_step) + EPS)
+        guess = self.current - self.previous
+        guess *= min(max(pace, 0.0), 1.0)
+        guess += self.current
+        return backend.namespace(guess).maximum(guess, 0.0)
+
+    def advanced(self, start: Array, updated: Array) -> "Path":
+        return Path(updated, self.current, updated - start, self.step)

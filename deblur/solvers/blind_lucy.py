@@ -1,0 +1,59 @@
+"""Blind Richardson-Lucy, updating scene and PSF in turn exactly as MATLAB's deconvblind does."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from deblur import backend
+from deblur.backend import Array
+from deblur.convolution import Blur
+from deblur.psf.geometry import offsets
+from deblur.solvers.acceleration import EPS, Path
+from deblur.solvers.lucy import GUARD, Counts, corrected
+
+
+def unit_sum(psf: np.ndarray) -> np.ndarray:
+    return psf / (psf.sum() or EPS)
+
+
+def _lags(blur: Blur, scene_spectrum: Array, frame: Array) -> np.ndarray:
+    """The adjoint of blurring with respect to the PSF, summed over the channels."""
+    xp, ndim = backend.namespace(frame), blur.psf.ndim
+    product = xp.conj(scene_spectrum) * backend.rfftn(blur.embed(frame), ndim)
+    product = xp.sum(xp.reshape(product, (-1, *product.shape[-ndim:])), axis=0)
+    lags = backend.irfftn(product, blur.scene_shape)
+    for axis, (size, period) in enumerate(zip(blur.psf.shape, blur.scene_shape, strict=True)):
+        lags = xp.take(lags, xp.asarray(offsets(size) % period), axis=axis)
+    return backend.to_host(lags)
+
+
+def blind_richardson_lucy(
+    counts: Counts,
+    scene: Path,
+    psf: Path,
+    boundary: str = "circular",
+    constrain: Callable[[np.ndarray], np.ndarray] | None = None,
+) -> Iterator[tuple[tuple[Path, Path], float]]:
+    """Yield successive estimates of the scene and the PSF, with the misfit.
+
+    The ratio is taken once, at the extrapolated pair; each update sends it back through the
+    other's estimate as it was before extrapolation.
+    """
+    xp, exposure = backend.namespace(counts.data), counts.exposure()
+    uniform = boundary == "circular" and counts.weights is None
+    while True:
+        scene_ahead, psf_ahead = scene.ahead(), unit_sum(psf.ahead())
+        ratio, misfit = counts.ratio(Blur(psf_ahead, counts.data, boundary), scene_ahead)
+        blur = Blur(psf.current, counts.data, boundary)
+        spectrum = backend.rfftn(scene.current, psf.current.ndim)
+        if uniform:  # correlating with ones only sums
+            coverage, light = exposure * float(psf.current.sum()), float(xp.sum(scene.current))
+        else:
+            coverage, light = blur.adjoint(exposure), _lags(blur, spectrum, exposure)
+
+        updated = blur.adjoint(ratio, partial(corrected, scene_ahead, coverage + GUARD, 0.0))
+        found = unit_sum(np.maximum(psf_ahead * _lags(blur, spectrum, ratio) / (light + GUARD), 0))
+        scene = scene.advanced(scene_ahead, updated)
+        psf = psf.advanced(psf_ahead, constrain(found) if constrain else found)
+        yield (scene, psf), misfit

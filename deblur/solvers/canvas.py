@@ -1,0 +1,122 @@
+"""A frame laid on a periodic grid, on which deconvolution is a division.
+
+What was not observed (the margin of an open border, missing or clipped pixels) is a gap. Filling
+the gaps with their most probable values makes the periodic solution the exact one.
+"""
+
+import math
+
+import numpy as np
+
+from deblur import backend, fourier, windows
+from deblur.backend import Array, Operator
+
+SEAM = 8  # room between opposite margins, over which one side of the scene turns into the other
+NEGLIGIBLE = 1e-30
+
+
+def wiener_response(otf: Array, power: Array, penalty: Array | float, floor: float) -> Array:
+    xp = backend.namespace(otf)
+    return xp.conj(otf) * (1 / xp.maximum(power + penalty, floor))
+
+
+class Canvas:
+    """`observed` is (channels, *space); `missing` and `clipped` broadcast against it."""
+
+    def __init__(
+        self,
+        observed: Array,
+        psf: np.ndarray,
+        boundary: str = "open",
+        missing: Array | None = None,
+        clipped: Array | None = None,
+        multiple: int = 1,
+    ) -> None:
+        self.xp = xp = backend.namespace(observed)
+        frame = tuple(observed.shape[-psf.ndim :])
+        self.shape = frame
+        if boundary == "open":
+            self.shape = tuple(
+                backend.fast_length(n + size - 1 + min(2 * SEAM, n - 1), multiple)
+                for n, size in zip(frame, psf.shape, strict=True)
+            )
+        starts = [(whole - n) // 2 for whole, n in zip(self.shape, frame, strict=True)]
+        self._frame = windows.box(starts, frame)
+        self._whole = windows.box([-start for start in starts], self.shape)
+        self.otf = fourier.transfer(psf, self.shape, observed)
+        self.power = fourier.power(self.otf)
+        self.observed = self.embed(observed)
+        self.clipped = None if clipped is None else self.embed(clipped)
+        if clipped is not None:
+            missing = clipped if missing is None else missing | clipped
+        self.seen = self.gaps = None
+        if boundary == "open" or missing is not None:
+            seen = xp.ones_like(observed[:1, ...]) if missing is None else ~missing
+            self.seen = self.embed(xp.astype(seen, observed.dtype))
+            self.gaps = 1 - self.seen
+
+    def embed(self, frame: Array) -> Array:
+        return windows.window(frame, self._whole)
+
+    def crop(self, planes: Array) -> Array:
+        return planes[..., *self._frame]
+
+    def roughness(self) -> Array:
+        return fourier.roughness(self.shape, self.observed)
+
+    def filter(self, response: Array) -> Operator:
+        return backend.periodic_filter(response, self.shape)
+
+    def smoothly_filled(self) -> Array:
+        """The observation, with each gap holding a mean of what is seen nearby."""
+        if self.seen is None:
+            return self.observed
+        spread = self.filter(self.xp.exp(-1.5 * self.xp.sqrt(self.roughness())))
+        known = self.observed * self.seen
+        return known + self.gaps * spread(known) / self.xp.maximum(spread(self.seen), 1e-5)
+
+    def residual(self, predicted: Array) -> Array:
+        """What is left to explain; nothing, in the gaps."""
+        residual = self.observed - predicted
+        return residual if self.seen is None else residual * self.seen
+
+    def respecting_clipping(self, values: Array, predicted: Array | float = 0.0) -> Array:
+        """A clipped pixel was at least as bright as it reads. `values` add to `predicted`."""
+        if self.clipped is None:
+            return values
+        raised = self.xp.maximum(values, self.observed - predicted)
+        return self.xp.where(self.clipped, raised, values)
+
+    def completed(self, values: Array, penalty: Array | float, rounds: int) -> Array:
+        """Improve the values in the gaps, by conjugate gradients, for a Wiener `penalty`."""
+        if self.gaps is None:
+            return values
+        unexplained = penalty / (self.power + penalty + NEGLIGIBLE)
+        weigh = self.filter(unexplained)
+        condition = self.filter((unexplained + EXP[0]) ** -EXP[1]) if EXP[1] else lambda x: x + 0
+        residual = -self.gaps * weigh(values)
+        direction, previous = None, 1.0
+        for _ in range(rounds):
+            guess = condition(residual)
+            guess *= self.gaps
+            size = backend.dot(residual, guess)
+            if size <= NEGLIGIBLE:
+                break
+            direction = guess if direction is None else guess + size / previous * direction
+            effect = weigh(direction)
+            effect *= self.gaps
+            step = size / max(backend.dot(direction, effect), 1e-7 * size)
+            values = values + step * direction
+            residual -= step * effect
+            previous = size
+        return values
+
+    def deconvolved(self, values: Array, penalty: Array | float, floor: float = NEGLIGIBLE) -> Array:
+        """The x that minimises ``|otf x - values|^2 + penalty |x|^2``."""
+        return self.filter(wiener_response(self.otf, self.power, penalty, floor))(values)
+
+    def misfit(self, residual: Array) -> float:
+        """The root mean square of a residual that is zero in the gaps."""
+        return math.sqrt(backend.dot(residual, residual) / math.prod(self.crop(residual).shape))
+
+EXP=[1e-3,0.5]

@@ -1,0 +1,50 @@
+"""Half-quadratic splitting with the shipped network as the prior."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+
+from deblur import backend, colour, windows
+from deblur.backend import Array
+from deblur.learned import runtime
+from deblur.learned.splitting import MEMORY, STAGES, stage_penalty
+from deblur.solvers.canvas import Canvas
+
+GAP_ROUNDS = [8, 3, 3, 3]
+
+
+def learned_prior(canvas: Canvas, noise: float, white: float) -> Iterator[tuple[Array, float]]:
+    """Yield the scene, in opponent colours, after each data step and its pass of the network.
+
+    The observation should have a mean near 0 and a range near 1. `noise` and `white` are a
+    `Spectrum`'s effective and white levels.
+    """
+    channels, roughness = canvas.observed.shape[0], canvas.roughness()
+    notes = runtime.graph("prior0").get_modelmeta().custom_metadata_map
+    schedule = backend.like(json.loads(notes["schedule"]), roughness)
+    level, excess = (backend.like(x, roughness) for x in (noise, np.log(noise / white)))
+    blur = canvas.filter(canvas.otf)
+
+    rows, columns = (n + -n % runtime.MULTIPLE for n in canvas.shape)
+    padded = windows.box((0, 0), (rows, columns))
+    inputs = np.zeros((8, rows, columns), np.float32)
+    inputs[6], inputs[7] = 4 * noise, 4 * white
+    memory = np.zeros((MEMORY, rows // 2, columns // 2), np.float32)
+
+    scene = predicted = 0.0
+    residual = canvas.smoothly_filled()
+    for stage in range(STAGES):
+        penalty = stage_penalty(schedule[stage, :channels, :], roughness, level, excess)
+        residual = canvas.completed(residual, penalty[0, ...], GAP_ROUNDS[stage])
+        residual = colour.to_opponent(canvas.respecting_clipping(residual, predicted))
+        step = canvas.deconvolved(residual, penalty)
+        scene = scene + step
+        for first, planes in ((0, scene), (3, step if stage else step - residual)):
+            planes = windows.window(backend.to_host(planes), padded, circular=True)
+            inputs[first : first + channels] = planes
+        correction, memory = runtime.run(f"prior{stage}", inputs=inputs, memory=memory)
+        scene += backend.like(correction[:channels, : canvas.shape[0], : canvas.shape[1]], step)
+        predicted = colour.from_opponent(blur(scene))
+        residual = canvas.residual(predicted)
+        yield scene, canvas.misfit(residual)

@@ -1,0 +1,34 @@
+"""The one loop that runs every iterative solver."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+State = TypeVar("State")
+# Is told the share of the work that is done, and the misfit.
+Observer = Callable[[float, float], None]
+
+
+def iterate(
+    steps: Iterator[tuple[State, float]], count: int, observe: Observer | None = None
+) -> State:
+    """Take `count` steps, at least one, and return the last state."""
+    for done, step in enumerate(islice(steps, count), 1):
+        state, misfit = step
+        if observe:
+            observe(done / count, misfit)
+    return state
+
+
+def best_count(
+    steps: Iterator[tuple[State, float]], error: Callable[[State], float], most: int
+) -> int:
+    """The number of steps after which `error` is least, ignoring gains too small to matter."""
+    best, least = 1, float("inf")
+    for done, (state, _) in enumerate(islice(steps, most), 1):
+        value = error(state)
+        if value < least * 0.998:
+            best, least = done, value
+        elif done > 1.2 * best + 3:
+            break
+    return best

@@ -1,0 +1,85 @@
+"""Richardson-Lucy deconvolution: the Poisson maximum-likelihood scene, step by step."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from deblur import backend
+from deblur.backend import Array
+from deblur.convolution import Blur
+from deblur.solvers.acceleration import EPS, Path
+
+GUARD = math.sqrt(EPS)  # MATLAB's guard against dividing by zero
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The observation, and how far it is trusted.
+
+    `data` already includes `readout` and is multiplied by `weights`. Residuals below `damping`
+    are left alone (White 1994). Predictions are held above `floor`.
+    """
+
+    data: Array
+    weights: Array | None = None
+    readout: Array | float = 0.0
+    damping: Array | float = 0.0
+    floor: float = EPS
+
+    def exposure(self) -> Array:
+        xp = backend.namespace(self.data)
+        return xp.ones_like(self.data) if self.weights is None else self.weights
+
+    def ratio(self, blur: Blur, scene: Array) -> tuple[Array, float]:
+        """Observed over predicted, and the root-mean-square difference between them."""
+        xp, squares = backend.namespace(scene), []
+
+        def divide(predicted: Array, at: tuple) -> Array:
+            data = self.data[at]
+            readout, damping = (
+                x if isinstance(x, float) else x[at] for x in (self.readout, self.damping)
+            )
+            if not isinstance(readout, float) or readout:
+                predicted += readout
+            predicted = xp.maximum(predicted, self.floor)
+            residual = data - (predicted if self.weights is None else predicted * self.weights[at])
+            squares.append(backend.dot(residual, residual))
+            ratio = data / predicted
+            if isinstance(damping, float) and not damping:
+                return ratio
+            deviance = 2 * (data * xp.log(ratio + EPS) + predicted - data)
+            excess = xp.minimum(deviance / (damping**2 + 1e-300), 1.0)
+            return 1 + excess**9 * (10 - 9 * excess) * (ratio - 1)
+
+        ratio = blur.forward(scene, divide)
+        return ratio, math.sqrt(math.fsum(squares) / math.prod(ratio.shape))
+
+
+def corrected(scene: Array, coverage: Array, anchor: float, gathered: Array, at: tuple) -> Array:
+    """One multiplicative update of a block, from the back-projected ratio."""
+    gathered += anchor
+    gathered *= scene[at]
+    gathered /= coverage[at]
+    return backend.namespace(scene).maximum(gathered, 0.0)
+
+
+def richardson_lucy(
+    blur: Blur,
+    counts: Counts,
+    coverage: Array,
+    path: Path,
+    accelerate: bool = True,
+    anchor: float = 0.0,
+) -> Iterator[tuple[Path, float]]:
+    """Yield successive estimates, each with the misfit that it set out from.
+
+    `coverage` is how much of each scene pixel's light is seen, plus `anchor`. The anchor holds
+    barely seen pixels where they are, rather than let one noisy ratio throw them.
+    """
+    while True:
+        scene = path.ahead()
+        ratio, misfit = counts.ratio(blur, scene)
+        updated = blur.adjoint(ratio, partial(corrected, scene, coverage, anchor))
+        path = path.advanced(scene, updated) if accelerate else Path(updated)
+        yield path, misfit
