@@ -9,3 +9,6 @@ from .api.blur import blur as blur
 from .metrics import psnr as psnr
 from .metrics import ssim as ssim
 from .picture import Picture as Picture
+from .files.access import read as read
+from .files.access import write as write
+from .files.psfs import read_psf as read_psf

@@ -52,7 +52,7 @@ def refit(autocorrelation: Any, pull: Any, start: Any, support: Any, fft: Any) -
 
 def room_to_grow(psf: np.ndarray) -> tuple[int, ...]:
     """The support for the next estimate, which is how the PSF finds its own size."""
-    margin = 4 + max(psf.shape) // 8
+    margin = 6 + max(psf.shape) // 4
     return tuple(length + 2 * margin for length in psf.shape)
 
 

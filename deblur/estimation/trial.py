@@ -19,7 +19,6 @@ class Reading:
     """The network's view of one region under one PSF, on a periodic grid."""
 
     edges: np.ndarray
-    weight: np.ndarray
     residual: np.ndarray
     error: float
 
@@ -31,13 +30,10 @@ def _read(region: np.ndarray, psf: np.ndarray, noise: float) -> Reading:
     values = canvas.completed(canvas.smoothly_filled(), penalty * views.FIRMNESS, T['gap'])
     gentle, firm = (canvas.deconvolved(values, penalty * k)[0] + mean for k in (1, views.FIRMNESS))
     (outputs,) = runtime.run("edges", inputs=views.views(values[0] + mean, gentle, firm, noise))
-    edges, doubt, error = outputs[:2], outputs[2], outputs[3]
-    strength = (edges**2).sum(0)
-    weight = (strength / (strength + T['c']*doubt+1e-9))**T['p']
-    if T['shrink']: edges = edges*weight**T['shrink']
+    edges, error = outputs[:2], outputs[2]
     seen = canvas.embed(np.ones_like(region))
     residual = views.gradients(values[0]) - canvas.filter(canvas.otf)(edges)
-    return Reading(edges, weight * seen, residual * seen, float(canvas.crop(error).mean()))
+    return Reading(edges * seen, residual * seen, float(canvas.crop(error).mean()))
 
 
 class Trial:
@@ -54,12 +50,9 @@ class Trial:
         lags = kernel_step.lag_grid(support)
 
         def correlations(reading: Reading) -> np.ndarray:
-            chosen = reading.weight * reading.edges
-            own, weighted, residual = map(
-                scipy.fft.rfft2, (chosen, reading.weight * chosen, reading.residual)
-            )
-            spectra = np.stack([fourier.power(own).sum(0), (weighted.conj() * residual).sum(0)])
-            return kernel_step.cut(scipy.fft.irfft2(spectra, chosen.shape[1:]), lags)
+            edges, residual = map(scipy.fft.rfft2, (reading.edges, reading.residual))
+            spectra = np.stack([fourier.power(edges).sum(0), (edges.conj() * residual).sum(0)])
+            return kernel_step.cut(scipy.fft.irfft2(spectra, reading.edges.shape[1:]), lags)
 
         autocorrelation, pull = np.sum(threads.parallel_map(correlations, self._readings), axis=0)
         start, room = (

@@ -27,7 +27,7 @@ def main(name: str, share: Path, steps: int, seed: int, device: str, checkpoints
     checkpoints.mkdir(exist_ok=True)
     course = COURSES[name](Scenes(share, seed))
     course.network.to(device, memory_format=torch.channels_last)
-    fit(course.network, course.loss, steps, seed, checkpoints / f"{name}.pt")
+    fit(course.network, course.loss, course.rate, steps, seed, checkpoints / f"{name}.pt")
     course.export(WEIGHTS)
 
 

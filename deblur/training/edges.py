@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from deblur.estimation import kernel_step, views
-from deblur.psf.geometry import centred, reframed, rescaled, wrapped
+from deblur.psf.geometry import centred, normalised, reframed, rescaled, wrapped
 from deblur.training import faults
 from deblur.training.export import export
 from deblur.training.loop import batched
@@ -25,10 +25,12 @@ from deblur.training.unet import Body, Tail, head
 SIDE = 128
 GRID = (SIDE, SIDE)
 BATCH = 6
+PSF_WEIGHT = 0.4
+EDGES_FIRST = 0  # steps; the PSF's loss is too noisy to learn the first features from
 POOL = 120
 SUPPORT = 47
 LAGS = kernel_step.lag_grid((SUPPORT, SUPPORT))
-KINDS = {"shake": 0.58, "motion": 0.13, "defocus": 0.12, "gaussian": 0.09, "sharp": 0.08}
+KINDS = {"shake": 0.6, "motion": 0.14, "defocus": 0.1, "gaussian": 0.07, "sharp": 0.09}
 LARGEST = {"shake": 38, "motion": 34, "defocus": 20, "gaussian": 16, "sharp": 4}
 _DOWN, _ACROSS = 2 * np.pi * np.fft.fftfreq(SIDE), 2 * np.pi * np.fft.rfftfreq(SIDE)
 ROUGHNESS = (4 - 2 * np.cos(_DOWN)[:, None] - 2 * np.cos(_ACROSS)).astype(np.float32)
@@ -41,13 +43,15 @@ Episode = Generator[list[np.ndarray], np.ndarray, None]
 class Edges(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.head, self.body, self.tail = head(6, True), Body(bias=True), Tail(4, True)
+        self.head, self.body, self.tail = head(6, True), Body(bias=True), Tail(6, True)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        """Return two sharp gradients, their squared error, and that of the gentle restoration."""
+        """Return the edges to fit a PSF to, the squared error of the gentle restoration, and,
+        only because it is a richer thing to learn from, the scene's own gradients."""
         outputs = self.tail(self.body(self.head(inputs))).float()
-        edges = (inputs[:, :2] + outputs[:, :2]) / views.GAIN
-        return torch.cat([edges, (2 * outputs[:, 2:] - 7).exp()], 1)
+        sharp = (inputs[:, :2] + outputs[:, :2]) / views.GAIN
+        edges = (sharp + outputs[:, 4:] / views.GAIN) * 1.5 * outputs[:, 2:3].sigmoid()
+        return torch.cat([edges, (2 * outputs[:, 3:4] - 7).exp(), sharp], 1)
 
 
 def transfer(psf: np.ndarray) -> np.ndarray:
@@ -67,11 +71,11 @@ def alignment(estimate: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 
 def photograph(
-    scenes: Scenes, rng: np.random.Generator, otf: np.ndarray, noise: float, final: bool
+    scenes: Scenes, rng: np.random.Generator, otf: np.ndarray, noise: float, shrink: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return a scene and its photograph, with the ways real ones depart from the model."""
-    scene = scenes.patch(rng, SIDE).mean(-1) * np.float32(rng.uniform(0.55, 1))
-    if rng.random() < 0.2:  # part of the scene lies outside the depth of field
+    scene = scenes.patch(rng, SIDE, shrink).mean(-1) * np.float32(rng.uniform(0.55, 1))
+    if rng.random() < 0.2 / shrink:  # part of the scene lies outside the depth of field
         near = cv2.resize(rng.normal(size=(3, 3)).astype("f4"), GRID, interpolation=cv2.INTER_CUBIC)
         near = ((near - np.median(near)) * 4 + 0.5).clip(0, 1)
         scene = scene * near + cv2.GaussianBlur(scene, (0, 0), rng.uniform(1, 4)) * (1 - near)
@@ -86,7 +90,7 @@ def photograph(
     gamma = np.float32(rng.uniform(1, 2.2) if rng.random() < 0.25 and scene.max() < 2 else 1)
     observed = scipy.fft.irfft2(scipy.fft.rfft2(scene**gamma) * otf).clip(0) ** (1 / gamma)
     observed = faults.noisy(rng, observed[None], noise).clip(0, 1)
-    if final and rng.random() < 0.3:
+    if shrink == 1 and rng.random() < 0.3:
         observed = faults.compressed(observed, int(rng.integers(60, 98)))
     return scene.clip(0, 1), observed[0]
 
@@ -94,11 +98,14 @@ def photograph(
 def detour(rng: np.random.Generator, truth: np.ndarray) -> np.ndarray:
     """A trial PSF off the usual path: no blur, nearly the truth, or plain wrong."""
     choice = rng.random()
-    if choice < 0.25:
+    if choice < 0.15:
         return np.ones((1, 1))
-    if choice < 0.5:
+    if choice < 0.35:  # the classic trap: a spike on the brightest point of the true path
+        spike = normalised(truth == truth.max())
+        return normalised(truth + spike * rng.uniform(0.2, 2))
+    if choice < 0.55:
         return truth if rng.random() < 0.6 else faults.mistaken(rng, truth)
-    if choice < 0.7:
+    if choice < 0.75:
         return rescaled(truth, np.exp(rng.normal(0, 0.2)))
     kind = str(rng.choice(list(KINDS)[:4]))
     return faults.random_psf(rng, kind, (max(truth.shape) + 3) * rng.uniform(0.3, 0.9))
@@ -110,17 +117,20 @@ def episode(scenes: Scenes, rng: np.random.Generator) -> Episode:
     size = max(faults.log_uniform(rng, 2.5, LARGEST[kind]) for _ in range(2))
     final_psf = faults.random_psf(rng, kind, size)
     final_noise = float(np.clip(np.exp(rng.normal(np.log(0.007), 0.8)), 0.001, 0.05))
-    levels = max(0, round(2 * np.log2(size / faults.log_uniform(rng, 2.5, 12))))
+    levels = max(0, round(2 * np.log2(size / faults.log_uniform(rng, 3, 14))))
+    # Half the episodes end where a larger photograph would still have levels to go.
+    extra_shrink = float(rng.choice([1, rng.uniform(1, 3)]))
+    final_noise /= extra_shrink
     estimate = np.ones((1, 1))
     for level in range(levels, -1, -1):
         factor = 2 ** (-level / 2)
         truth = centred(rescaled(final_psf, factor))
         otf, noise = transfer(truth), final_noise * factor
-        scene, observed = photograph(scenes, rng, otf, noise, level == 0)
+        scene, observed = photograph(scenes, rng, otf, noise, extra_shrink / factor)
         noise *= float(np.exp(rng.normal(-0.1, 0.3)))
         spectrum, sharp = scipy.fft.rfft2(observed), scipy.fft.rfft2(scene)
-        for _ in range(rng.integers(2, 4) if level else rng.integers(3, 6)):
-            astray = rng.random() < 0.12
+        for _ in range(rng.integers(3, 5) if level else rng.integers(3, 6)):
+            astray = rng.random() < 0.15
             trial = centred(detour(rng, truth)) if astray else estimate
             trial = reframed(trial, np.minimum(trial.shape, SUPPORT).tolist())
             trial = (trial / trial.sum()).astype(np.float32)
@@ -146,7 +156,7 @@ def episode(scenes: Scenes, rng: np.random.Generator) -> Episode:
         # A small patch fails more often than a whole photograph; don't dwell on lost causes.
         found_otf = transfer(estimate)
         miss = (importance(otf) * abs(found_otf - otf * alignment(found_otf, otf)) ** 2).sum()
-        if miss > 0.25 and rng.random() < 0.7:
+        if miss > 0.4 and rng.random() < 0.5:
             estimate = faults.mistaken(rng, truth)
         estimate = rescaled(estimate, 2**0.5)
 
@@ -158,11 +168,13 @@ def surprise(claimed: Tensor, actual: Tensor) -> Tensor:
 
 
 class Course:
+    rate = 1.2e-3
+
     def __init__(self, scenes: Scenes) -> None:
         self.scenes, self.network = scenes, Edges()
         self.pool: dict[int, tuple[Episode, list[np.ndarray]]] = {}
 
-    def loss(self, rng: np.random.Generator) -> Tensor:
+    def loss(self, rng: np.random.Generator, step: int) -> Tensor:
         slots = rng.choice(POOL, BATCH, replace=False).tolist()
         for slot in set(slots) - set(self.pool):
             fresh = episode(self.scenes, rng.spawn(1)[0])
@@ -171,28 +183,37 @@ class Course:
         inputs, blurred, sharp, error, trial_otf, trial, support, _ = batched(examples, self.network)
         with torch.autocast(inputs.device.type, torch.bfloat16):
             outputs = self.network(inputs.contiguous(memory_format=torch.channels_last))
-        edges, doubt, claimed = outputs.contiguous().split([2, 1, 1], 1)
+        edges, claimed, gradients = outputs.contiguous().split([2, 1, 2], 1)
 
-        with torch.no_grad():
-            fft = torch.fft
-            strength = (edges**2).sum(1, keepdim=True)
-            weight = strength / (strength + doubt)
-            residual = fft.rfft2(blurred) - trial_otf[:, None] * fft.rfft2(edges)
-            pull = fft.irfft2((fft.rfft2(weight**2 * edges).conj() * residual).sum(1))
-            chosen = fft.rfft2(weight * edges)
-            autocorrelation = fft.irfft2((chosen * chosen.conj()).sum(1))
-            autocorrelation, pull = (kernel_step.cut(x, LAGS) for x in (autocorrelation, pull))
-            found = kernel_step.refit(autocorrelation, pull, trial, support, fft)
+        fft = torch.fft
+        spectrum = fft.rfft2(edges)
+        residual = fft.rfft2(blurred) - trial_otf[:, None] * spectrum
+        autocorrelation, pull = (
+            kernel_step.cut(fft.irfft2((spectrum.conj() * x).sum(1)), LAGS)
+            for x in (spectrum, residual)
+        )
+        found = kernel_step.refit(autocorrelation, pull, trial, support, fft)
+
+        half, spare = LAGS[0] // 2, SIDE - LAGS[0]
+        padded = nn.functional.pad(fft.fftshift(found, (1, 2)), (0, spare, 0, spare))
+        found_otf = fft.rfft2(padded.roll((-half, -half), (1, 2)))
+        goals = [
+            [example[-1] * alignment(otf, example[-1]), importance(example[-1])]
+            for example, otf in zip(examples, found_otf.numpy(force=True), strict=True)
+        ]
+        goal, weights = batched(goals, self.network)
+        miss = (weights * (found_otf - goal).abs() ** 2).sum((1, 2))
 
         for slot, psf in zip(slots, found.numpy(force=True), strict=True):
             running = self.pool.pop(slot)[0]
             with suppress(StopIteration):
                 self.pool[slot] = running, running.send(psf)
 
-        squares = ((edges - sharp) ** 2).sum(1, keepdim=True)
-        edge_loss = 2 * ((squares + 1e-5).sqrt().mean((1, 2, 3)) + 0.01).log().mean()
+        squares = ((gradients - sharp) ** 2).sum(1)
+        gradient_loss = 2 * ((squares + 1e-5).sqrt().mean((1, 2)) + 0.01).log().mean()
         pooled = (nn.functional.avg_pool2d(x, 8) for x in (claimed, error))
-        return edge_loss + 0.1 * surprise(doubt, squares.detach()) + 0.1 * surprise(*pooled)
+        psf_loss = (miss + 0.06).log().mean() * (PSF_WEIGHT if step >= EDGES_FIRST else 0)
+        return psf_loss + gradient_loss + 0.1 * surprise(*pooled)
 
     def export(self, folder: Path) -> None:
         inputs = {"inputs": torch.zeros(1, 6, 16, 16)}

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, nn
 from tqdm import trange
 
-RATE = 2e-3
 WARM_UP = 100
 COOLING_SHARE = 0.5  # the rate is constant before this last share, so a run can be lengthened
 CHECKPOINT_EVERY = 250
@@ -41,7 +40,8 @@ def batched(examples: list[list[np.ndarray]], network: nn.Module) -> list[Tensor
 
 def fit(
     network: nn.Module,
-    loss_of: Callable[[np.random.Generator], Tensor],
+    loss_of: Callable[[np.random.Generator, int], Tensor],
+    top_rate: float,
     steps: int,
     seed: int,
     checkpoint: Path,
@@ -50,8 +50,8 @@ def fit(
     named = dict(network.named_parameters())
     inner = [name for name, weight in named.items() if "body" in name and weight.ndim == 4]
     optimisers = [
-        Muon([named.pop(name) for name in inner], {"lr": RATE}),
-        torch.optim.Adam(named.values(), RATE, betas=(0.9, 0.99)),
+        Muon([named.pop(name) for name in inner], {"lr": top_rate}),
+        torch.optim.Adam(named.values(), top_rate, betas=(0.9, 0.99)),
     ]
     parts: list[nn.Module | torch.optim.Optimizer] = [network, *optimisers]
     done = 0
@@ -63,8 +63,8 @@ def fit(
     losses = []
     bar = trange(done, steps, initial=done, total=steps, mininterval=20)
     for step in bar:
-        rate = RATE * min((step + 1) / WARM_UP, 1, (1 - step / steps) / COOLING_SHARE)
-        loss = loss_of(np.random.default_rng([seed, step]))
+        rate = top_rate * min((step + 1) / WARM_UP, 1, (1 - step / steps) / COOLING_SHARE)
+        loss = loss_of(np.random.default_rng([seed, step]), step)
         network.zero_grad()
         loss.backward()
         if nn.utils.clip_grad_norm_(network.parameters(), 1.0).isfinite():

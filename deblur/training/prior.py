@@ -107,10 +107,12 @@ def example(scenes: Scenes, rng: np.random.Generator, colour: bool) -> list[np.n
 
 
 class Course:
+    rate = 2e-3
+
     def __init__(self, scenes: Scenes) -> None:
         self.scenes, self.network = scenes, Prior()
 
-    def loss(self, rng: np.random.Generator) -> Tensor:
+    def loss(self, rng: np.random.Generator, step: int) -> Tensor:
         """The mean log error, so that easy and hard cases count alike, as in mean PSNR."""
         colour = rng.random() < 0.45
         examples = [example(self.scenes, rng, colour) for _ in range(BATCH)]

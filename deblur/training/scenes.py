@@ -20,19 +20,19 @@ class Scenes:
         self.photos = load_pictures(share)
         self.drawings = [draw(rng, self.photos) for draw, count in DRAWINGS for _ in range(count)]
 
-    def patch(self, rng: np.random.Generator, side: int) -> np.ndarray:
+    def patch(self, rng: np.random.Generator, side: int, shrink: float = 1) -> np.ndarray:
         """Return a square RGB patch in [0, 1], with random zoom, turn, tone and colour."""
         while True:
             sources = self.photos if rng.random() < PHOTO_SHARE else self.drawings
             source = sources[rng.integers(len(sources))]
             zoom = rng.choice([1, rng.uniform(1, 3)] if sources is self.photos else [1, 1, 1.4])
-            span = min(int(side * zoom), *source.shape[:2])
+            span = min(int(side * zoom * shrink), *source.shape[:2])
             top, left = (rng.integers(n - span + 1) for n in source.shape[:2])
             patch = source[top : top + span, left : left + span]
             patch = cv2.resize(patch, (side, side), interpolation=cv2.INTER_AREA)
             if abs(np.diff(patch[::4, :, 1])).mean() > LEAST_DETAIL * rng.uniform(0.3, 1.5):
                 break
-        if sources is self.drawings and rng.random() < 0.6:  # no lens is as crisp as a drawing
+        if sources is self.drawings and rng.random() < 0.6 / shrink:  # no lens is as crisp as a drawing
             patch = cv2.GaussianBlur(patch, (5, 5), rng.uniform(0.3, 0.7))
         patch = np.rot90(patch, rng.integers(4))[:: rng.choice([1, -1])]
         if rng.random() < 0.3:

@@ -1,0 +1,1 @@
+"""Pixels and metadata to and from disk. Each format's module has `read` and `write`."""
