@@ -1,9 +1,11 @@
 """An image together with everything else that its file held."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+
+from deblur.errors import DeblurError
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,18 @@ class Picture:
     @property
     def is_volume(self) -> bool:
         return any(axis in self.letters for axis in "ZQ")
+
+    def cropped(self, x: int, y: int, width: int, height: int) -> "Picture":
+        """A region of the upright picture, measured from its top left corner."""
+        pixels, letters = np.atleast_2d(self.pixels), self.letters
+        rows, columns = (pixels.shape[letters.index(axis)] for axis in "YX")
+        if not (0 <= x < x + width <= columns and 0 <= y < y + height <= rows):
+            raise DeblurError(
+                f"The region {x},{y},{width},{height} does not lie within the {columns} x {rows} "
+                "picture; give X,Y,WIDTH,HEIGHT in pixels."
+            )
+        parts = {"X": slice(x, x + width), "Y": slice(y, y + height)}
+        return replace(self, pixels=pixels[tuple(parts.get(a, slice(None)) for a in letters)])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.pixels, dtype, copy=copy)

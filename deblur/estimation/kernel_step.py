@@ -14,6 +14,7 @@ ITERATIONS = 24
 RIDGE = 0.003  # of the edges' energy: holds what they leave undetermined to the last estimate
 FAINT = 0.03  # of the smoothed peak: below this is noise
 ISLAND = 0.015  # of the light: a detached piece with less is noise
+FLATTENING = 0.8
 
 
 def cut(periodic: Any, shape: tuple[int, ...]) -> Any:
@@ -64,3 +65,8 @@ def tidied(psf: np.ndarray, faint: float = FAINT) -> np.ndarray:
     light[0] = 0
     kept = light >= min(ISLAND, light.max())
     return centred(normalised(psf * kept[labels] * (psf > 0.1 * faint * psf.max())))
+
+
+def flattened(psf: np.ndarray, power: float = FLATTENING) -> np.ndarray:
+    """Lift the faint parts: left alone, estimates settle on a spike with a ghost of the path."""
+    return normalised(psf**power)

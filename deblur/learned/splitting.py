@@ -5,7 +5,7 @@ from typing import Any
 from array_api_compat import array_namespace
 
 STAGES = 4
-MEMORY = 32  # feature channels that each stage hands to the next
+MEMORY = 24  # feature channels that each stage hands to the next
 TYPICAL_NOISE = 0.01
 LOWEST_ROUGHNESS = 0.01  # keeps the penalty above zero for the smoothest patterns
 

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from deblur.estimation import kernel_step, views
 from deblur.psf.geometry import centred, normalised, reframed, rescaled, wrapped
-from deblur.training import faults
+from deblur import faults
 from deblur.training.export import export
 from deblur.training.loop import batched
 from deblur.training.scenes import Scenes, seamless
@@ -26,7 +26,7 @@ SIDE = 128
 GRID = (SIDE, SIDE)
 BATCH = 6
 PSF_WEIGHT = 0.4
-EDGES_FIRST = 0  # steps; the PSF's loss is too noisy to learn the first features from
+EDGES_FIRST = 4000  # steps; the PSF's loss is too noisy to learn the first features from
 POOL = 120
 SUPPORT = 47
 LAGS = kernel_step.lag_grid((SUPPORT, SUPPORT))
@@ -48,7 +48,7 @@ class Edges(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         """Return the edges to fit a PSF to, the squared error of the gentle restoration, and,
         only because it is a richer thing to learn from, the scene's own gradients."""
-        outputs = self.tail(self.body(self.head(inputs))).float()
+        outputs = self.tail(self.body(self.head(inputs)))
         sharp = (inputs[:, :2] + outputs[:, :2]) / views.GAIN
         edges = (sharp + outputs[:, 4:] / views.GAIN) * 1.5 * outputs[:, 2:3].sigmoid()
         return torch.cat([edges, (2 * outputs[:, 3:4] - 7).exp(), sharp], 1)
@@ -129,7 +129,7 @@ def episode(scenes: Scenes, rng: np.random.Generator) -> Episode:
         scene, observed = photograph(scenes, rng, otf, noise, extra_shrink / factor)
         noise *= float(np.exp(rng.normal(-0.1, 0.3)))
         spectrum, sharp = scipy.fft.rfft2(observed), scipy.fft.rfft2(scene)
-        for _ in range(rng.integers(3, 5) if level else rng.integers(3, 6)):
+        for left in reversed(range(rng.integers(3, 5) if level else rng.integers(3, 7))):
             astray = rng.random() < 0.15
             trial = centred(detour(rng, truth)) if astray else estimate
             trial = reframed(trial, np.minimum(trial.shape, SUPPORT).tolist())
@@ -153,6 +153,8 @@ def episode(scenes: Scenes, rng: np.random.Generator) -> Episode:
             ]
             if not astray:
                 estimate = kernel_step.tidied(np.fft.fftshift(found))
+                if (level or left > 2) and rng.random() < 0.7:
+                    estimate = kernel_step.flattened(estimate)
         # A small patch fails more often than a whole photograph; don't dwell on lost causes.
         found_otf = transfer(estimate)
         miss = (importance(otf) * abs(found_otf - otf * alignment(found_otf, otf)) ** 2).sum()
@@ -181,8 +183,7 @@ class Course:
             self.pool[slot] = fresh, next(fresh)
         examples = [self.pool[slot][1] for slot in slots]
         inputs, blurred, sharp, error, trial_otf, trial, support, _ = batched(examples, self.network)
-        with torch.autocast(inputs.device.type, torch.bfloat16):
-            outputs = self.network(inputs.contiguous(memory_format=torch.channels_last))
+        outputs = self.network(inputs.contiguous(memory_format=torch.channels_last))
         edges, claimed, gradients = outputs.contiguous().split([2, 1, 2], 1)
 
         fft = torch.fft

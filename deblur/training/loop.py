@@ -24,7 +24,7 @@ class Muon(torch.optim.Optimizer):
                 momentum = self.state[weight].setdefault("momentum", torch.zeros_like(gradient))
                 momentum.lerp_(gradient, 0.07)
                 step = gradient.lerp(momentum, 0.93)
-                step = (step / (step.norm() + 1e-12)).bfloat16()
+                step = step / (step.norm() + 1e-12)
                 for _ in range(5):
                     gram = step @ step.T
                     step = 3.4445 * step + (2.0315 * gram @ gram - 4.775 * gram) @ step

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from deblur.colour import to_opponent
 from deblur.learned.splitting import MEMORY, STAGES, stage_penalty
 from deblur.psf.geometry import wrapped
-from deblur.training import faults
+from deblur import faults
 from deblur.training.export import export
 from deblur.training.loop import batched
 from deblur.training.scenes import Scenes, seamless
@@ -63,11 +63,8 @@ class Prior(nn.Module):
             change = fitted - (estimate if estimates else observed)
             unused = observed.new_zeros(len(observed), 3 - channels, SIDE, SIDE)
             inputs = torch.cat([fitted, unused, change, unused, levels], 1)
-            with torch.autocast(device.type, torch.bfloat16):
-                inputs = inputs.contiguous(memory_format=torch.channels_last)
-                correction, memory = stage(inputs, memory)
-            memory = memory.bfloat16()
-            estimate = fitted + correction[:, :channels].float()
+            correction, memory = stage(inputs.contiguous(memory_format=torch.channels_last), memory)
+            estimate = fitted + correction[:, :channels]
             estimates.append(estimate)
         return estimates
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pixel_shuffle, relu
 
-WIDTHS = (32, 64, 96)  # at 1/2, 1/4 and 1/8 size: no layer works at full size, for speed
+WIDTHS = (24, 48, 80)  # at 1/2, 1/4 and 1/8 size: no layer works at full size, for speed
 
 
 class Residual(nn.Module):

@@ -1,0 +1,1 @@
+"""Running one task over many files: planning, workers and clusters."""

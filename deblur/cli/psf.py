@@ -1,0 +1,68 @@
+"""`deblur psf`."""
+
+from pathlib import Path
+
+import click
+
+from deblur.cli import options
+from deblur.cli.messages import as_usage, print_json, say
+
+
+@click.command(epilog=f"PSF is {options.PSF_HELP}")
+@click.argument("source", metavar="PSF")
+@click.option("-o", "--output", type=options.PATH, help="Exact in .npy, .tif, .fits and .mat.")
+@click.option("--prepare", is_flag=True, help="Clean a bead or star: background, centre, crop.")
+@click.option("--size", type=click.IntRange(1, 4097), help="With --prepare: crop to this side.")
+@click.option("--report", type=options.PATH, help="Draw it enlarged, with its transfer function.")
+@options.overwrite
+@options.as_json
+@options.quiet
+def psf(
+    source: str,
+    output: Path | None,
+    prepare: bool,
+    size: int | None,
+    report: Path | None,
+    overwrite: bool,
+    as_json: bool,
+    quiet: bool,
+) -> None:
+    """Write or picture a PSF; with no output, print its values.
+
+    \b
+    Examples:
+      deblur psf motion:15,30 -o psf.png
+      deblur psf bead.tif --prepare -o psf.tif
+    """
+    import numpy as np
+
+    from deblur.batch.plan import check_figure_name, check_new_files
+    from deblur.batch.records import libraries_hushed
+    from deblur.files import psfs
+    from deblur.psf import measured
+
+    if size and not prepare:
+        raise click.UsageError("--size goes with --prepare; a spec holds its own size.")
+    with as_usage(), libraries_hushed():
+        picture, *others = psfs.read_psfs([source])
+        if others:
+            raise click.UsageError(f"{source} holds several channels; save each in its own file.")
+        values = measured.prepare(picture, size) if prepare else measured.checked(picture)
+        if output:
+            psfs.check_psf_name(output)
+        if report:
+            check_figure_name(report)
+        check_new_files([path for path in (output, report) if path], [Path(source)], overwrite)
+
+    if output:
+        psfs.write_psf(output, values, picture.voxel_size)
+    if report:
+        from deblur.report import draw_psf
+
+        draw_psf(report, values, source)
+    if as_json:
+        print_json({"shape": values.shape, "values": values.tolist()})
+    elif not (output or report):
+        click.echo(np.array2string(values, 200, 4, suppress_small=True))
+    elif not quiet:
+        say(f"{source} -> {output or report}: {' x '.join(map(str, values.shape))}")
