@@ -60,6 +60,14 @@ def device_namespace(device: str) -> Any:
     raise DeblurError(f"No GPU is available: {remedy}.")
 
 
+def placed(array: Array, device: str | None) -> Array:
+    """Move the array to the named device; with no name it stays where it is."""
+    if device is None:
+        return array
+    xp = device_namespace(device)
+    return to_host(array) if xp is np else xp.asarray(array)
+
+
 def dot(a: Array, b: Array) -> float:
     """The inner product. BLAS is avoided: its threads spin on and slow down ours."""
     if on_host(a):

@@ -116,6 +116,14 @@ class Blur:
     def crop(self, scene: Array) -> Array:
         return scene[..., *self._frame]
 
+    def extend(self, frame: Array) -> Array:
+        """Repeat the frame's outermost values, to the scene's size."""
+        xp = backend.namespace(frame)
+        for axis in range(-self.psf.ndim, 0):
+            index = np.arange(self.scene_shape[axis]) - self._frame[axis].start
+            frame = xp.take(frame, xp.asarray(index.clip(0, self.frame_shape[axis] - 1)), axis=axis)
+        return frame
+
     def embed(self, frame: Array) -> Array:
         """Surround the frame with zeros, to the scene's size."""
         starts = [-part.start for part in self._frame]

@@ -67,3 +67,13 @@ def compressed(planes: np.ndarray, quality: int) -> np.ndarray:
     _, data = cv2.imencode(".jpg", pixels.astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, quality])
     decoded = np.atleast_3d(np.asarray(cv2.imdecode(data, cv2.IMREAD_UNCHANGED), np.float32))
     return np.moveaxis(decoded[..., ::-1], -1, 0) / 255 + (planes - planes.clip(0, 1))
+
+
+def partly_defocused(
+    rng: np.random.Generator, scene: np.ndarray, sigma: float, sharp_share: float = 0.5
+) -> np.ndarray:
+    """Put part of a grey scene outside the depth of field."""
+    near = rng.normal(size=(3, 3)).astype(np.float32)
+    near = cv2.resize(near, scene.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    near = ((near - np.quantile(near[::4, ::4], 1 - sharp_share)) * 4 + 0.5).clip(0, 1)
+    return scene * near + cv2.GaussianBlur(scene, (0, 0), sigma) * (1 - near)

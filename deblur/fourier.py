@@ -1,5 +1,7 @@
 """Half spectra on a periodic grid: of PSFs, and of roughness."""
 
+import math
+
 import numpy as np
 
 from deblur import backend
@@ -20,6 +22,8 @@ def transfer(psf: np.ndarray, shape: Shape, model: Array) -> Array:
     if max(psf.shape) > SHORT_PSF:
         return backend.rfftn(backend.like(wrapped(psf, shape), model), psf.ndim)
     xp = backend.namespace(model)
+    if math.prod(shape) <= SHORT_PSF:  # an FFT gives a box's zeros exactly
+        return xp.fft.rfftn(backend.like(wrapped(psf, shape), model))
     otf = backend.like(psf.astype(complex), model)
     for frequencies, length in zip(angles(shape)[::-1], psf.shape[::-1], strict=True):
         waves = backend.like(np.exp(-1j * np.outer(frequencies, offsets(length))), model)

@@ -74,7 +74,9 @@ def draw_restoration(path: Path, picture: Picture, result: Restoration, name: st
         grid = figure.subplots(2, 3, width_ratios=(3, 3, 2))
         for column, title in enumerate(("Before", "After")):
             views = overviews[column], _shown(planes[column][rows, columns])
-            for axes, view, extent in zip(grid[:, column], views, ((0, width, height, 0), None), strict=True):
+            for axes, view, extent in zip(
+                grid[:, column], views, ((0, width, height, 0), None), strict=True
+            ):
                 scaled = ((view - low) / (high - low or 1)).clip(0, 1)
                 axes.imshow(scaled, cmap="gray", vmin=0, vmax=1, extent=extent)
                 axes.set_title(title if extent else f"{title}, detail")

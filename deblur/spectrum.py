@@ -19,7 +19,7 @@ COLOURED_TAX = 0.15  # coloured noise must explain the data this much better tha
 LEAST_NOISE = 2e-4  # of the picture's range
 RINGS, SHELLS = 24, 24  # bins by roughness and by the OTF's power
 ROUNDS = 120
-T={'tax':0.15}
+T = {"tax": 0.15}
 
 
 def _scene_terms(roughness: Array) -> list[Array]:
@@ -60,25 +60,25 @@ class Spectrum:
         return noise / _mix(self.scene_weights, _scene_terms(roughness))
 
 
-def _taper(length: int) -> np.ndarray:
+def taper(length: int) -> np.ndarray:
     """Tukey's window, of unit mean square."""
     edge = np.minimum(np.arange(length) + 0.5, length - np.arange(length) - 0.5) / length
-    taper = np.sin(np.minimum(4 * edge, 1) * np.pi / 2) ** 2
-    return (taper / np.sqrt(np.mean(taper**2))).astype(np.float32)
+    window = np.sin(np.minimum(4 * edge, 1) * np.pi / 2) ** 2
+    return (window / np.sqrt(np.mean(window**2))).astype(np.float32)
 
 
 def periodogram(patches: np.ndarray) -> np.ndarray:
     """The mean power of tapered patches, scaled so that white noise shows its variance."""
     axes = tuple(range(1, patches.ndim))
-    taper = reduce(np.multiply.outer, map(_taper, patches.shape[1:]))
-    tapered = (patches - patches.mean(axes, keepdims=True)) * taper
-    return fourier.power(backend.rfftn(tapered, len(axes))).mean(0) / taper.size
+    window = reduce(np.multiply.outer, map(taper, patches.shape[1:]))
+    tapered = (patches - patches.mean(axes, keepdims=True)) * window
+    return fourier.power(backend.rfftn(tapered, len(axes))).mean(0) / window.size
 
 
 def _seen_through_taper(psf: np.ndarray, model: np.ndarray) -> np.ndarray:
     """The OTF's power as a periodogram shows it: tapering fills its zeros a little."""
     shape = model.shape
-    overlaps = (np.fft.irfft(abs(np.fft.rfft(_taper(n))) ** 2, n) / n for n in shape)
+    overlaps = (np.fft.irfft(abs(np.fft.rfft(taper(n))) ** 2, n) / n for n in shape)
     lags = backend.irfftn(fourier.power(fourier.transfer(psf, shape, model)), shape)
     lags *= reduce(np.multiply.outer, overlaps)
     return np.maximum(backend.rfftn(lags, psf.ndim).real, 0)
@@ -121,10 +121,10 @@ def _fit(
     split = len(scene_terms)
     terms = np.concatenate([scene_terms * passed, noise_terms]) + 1e-30
     tax = np.ones(len(terms))
-    tax[split + 1 :] += T['tax']
-    tax[0] += T.get('flat',0.03)
+    tax[split + 1 :] += T["tax"]
+    tax[0] += T.get("flat", 0.03)
     # Real scenes stray from any power law, so a crowded cell is not that much surer.
-    trust = counts ** T.get('trust',0.7)
+    trust = counts ** T.get("trust", 0.7)
     weights = trust.sum() / (terms / power @ trust) / len(terms)
     for _ in range(ROUNDS):
         predicted = weights @ terms

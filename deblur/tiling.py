@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from deblur import windows
 from deblur.backend import Shape
 from deblur.errors import DeblurError
+from deblur.learned.runtime import MULTIPLE
 from deblur.windows import Box
 
 
@@ -21,9 +22,14 @@ class Cut:
         return windows.box(starts, windows.extent(self.core))
 
 
+def _in_step(length: int) -> int:
+    """The network works in blocks; tiles that keep to their grid agree where they overlap."""
+    return length + -length % MULTIPLE
+
+
 def overlap(psf_shape: Shape) -> Shape:
     """How far in from a tile's open border its result differs from the whole frame's."""
-    return tuple(size + (24 if len(psf_shape) < 3 else 8) for size in psf_shape)
+    return tuple(_in_step(size + (20 if len(psf_shape) < 3 else 4)) for size in psf_shape)
 
 
 def footprint(shape: Shape, psf_shape: Shape) -> int:
@@ -35,14 +41,14 @@ def cut(shape: Shape, psf_shape: Shape, most: float, wanted: float, circular: bo
     """Split until each tile's footprint is at most `most`, and on to `wanted` while that pays."""
     halo, counts = overlap(psf_shape), [1] * len(shape)
     while True:
-        core = [-(-n // count) for n, count in zip(shape, counts, strict=True)]
+        core = [min(_in_step(-(-n // count)), n) for n, count in zip(shape, counts, strict=True)]
         reach = [n + 2 * h * (count > 1) for n, h, count in zip(core, halo, counts, strict=True)]
         size = footprint(tuple(reach), psf_shape)
         axis = max(range(len(shape)), key=lambda a: core[a] / halo[a])
         slack = core[axis] / halo[axis]
         if size <= most and (size <= wanted or slack < 14):
             break
-        if slack < 1:
+        if slack <= 1:
             raise DeblurError(
                 f"The memory allowed is too little for this PSF; raise it {size / most:.1f} times."
             )

@@ -53,7 +53,9 @@ class Layout:
             channel_axis = checks.whole("channel axis", channel_axis, -image.ndim, image.ndim - 1)
         axes = image.ndim - (channel_axis is not None)
         if space > axes:
-            raise DeblurError(f"The PSF has {space} axes but the image has {axes}; use a {axes}-D PSF.")
+            raise DeblurError(
+                f"The PSF has {space} axes but the image has {axes}; use a {axes}-D PSF."
+            )
         return cls(channel_axis, space)
 
     def arranged(self, image: Array) -> Array:

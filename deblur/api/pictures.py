@@ -1,6 +1,7 @@
 """Letting the restorers take a file's `Picture`: its declared axes, and its alpha."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar, cast
@@ -82,12 +83,13 @@ def takes_pictures(function: Function) -> Function:
     def wrapper(image: Any, *args: Any, **options: Any) -> Any:
         if not isinstance(image, Picture):
             return function(image, *args, **options)
-        psf = options.get("psf", options.get("init", args[0] if args else None))
+        given = inspect.signature(function).bind(image, *args, **options).arguments
+        psf, sides = given.get("psf", given.get("init")), np.size(given.get("psf_size", 0))
         _check_voxels(image, psf)
-        if isinstance(psf, Picture) or np.ndim(psf[0] if isinstance(psf, list) else psf) > 0:
+        if psf is not None:
             space = as_psfs(psf)[0].ndim
         else:
-            space = 3 if options.get("method") == "rl" and image.is_volume else 2
+            space = sides if sides > 1 else 2 + (given.get("method") == "rl" and image.is_volume)
         pixels, described, order = _opened(image, space)
         result = function(pixels, *args, **(described | options))
         if isinstance(result, Restoration):

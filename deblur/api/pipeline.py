@@ -114,7 +114,11 @@ class Work:
         def solve(job: tuple[tuple, tiling.Cut]) -> None:
             plane, cut = job
             stored, mask = (
-                x if x is None else self._placed(windows.window(x[*plane, ...], cut.reach, circular))
+                x
+                if x is None
+                else backend.placed(
+                    windows.window(x[*plane, ...], cut.reach, circular), self.device
+                )
                 for x in (pixels, missing)
             )
             observe = observer(1 / len(jobs))
@@ -125,12 +129,6 @@ class Work:
 
         on_cpu = backend.on_host(pixels) and self.device != "cuda"
         threads.parallel_map(solve, jobs, max(int(room // largest), 1) if on_cpu else 1)
-
-    def _placed(self, array: Array) -> Array:
-        if self.device is None:
-            return array
-        xp = backend.device_namespace(self.device)
-        return backend.to_host(array) if xp is np else xp.asarray(array)
 
     def lazily(self, pixels: Array, boundary: str) -> Array:
         """Restore a Dask array chunk by chunk."""

@@ -24,7 +24,7 @@ from deblur.spectrum import Spectrum
 
 PRIORS = ("auto", "learned", "classical")
 SMALLEST_FOR_NETWORK = 16  # pixels a side
-T={'tv':0.5,'its':25,'n':1.0,'w':1.0,'clip':1}
+T = {"tv": 0.5, "its": 25, "n": 1.0, "w": 1.0, "clip": 1}
 
 
 def classical_steps(
@@ -33,7 +33,7 @@ def classical_steps(
     """Total variation from the Wiener solution, weighted as a Laplace prior of that detail."""
     start = colour.to_opponent(fitted_wiener(canvas, spectra, strength))
     noise, detail = spectra[0].effective, max(spectra[0].detail, 1e-3)
-    return total_variation(canvas, start, strength * T['tv'] * noise**2 / detail, detail)
+    return total_variation(canvas, start, strength * T["tv"] * noise**2 / detail, detail)
 
 
 @takes_pictures
@@ -78,23 +78,25 @@ def restore(
             )
         learned = is_picture and prior != "classical"
         spectra, levels = measure(source, psf), source.levels
-        noise, white = spectra[0].effective*T['n'], spectra[0].white*T['n']
+        noise, white = spectra[0].effective * T["n"], spectra[0].white * T["n"]
 
         def solve(tile: Tile) -> Array:
             xp = backend.namespace(tile.planes)
             planes = xp.astype(tile.planes - levels.mean, xp.float32, copy=False)
             missing = outliers.hot_pixels(planes, psf, white * planes.shape[0] ** 0.5)
-            clipped = outliers.clipped_pixels(tile.planes, levels.ceiling if T['clip'] else None)
+            clipped = outliers.clipped_pixels(tile.planes, levels.ceiling if T["clip"] else None)
             if missing is not None and clipped is not None:
                 clipped = clipped & ~missing
             if tile.missing is not None:
                 missing = tile.missing if missing is None else missing | tile.missing
-            canvas = Canvas(planes, psf, tile.boundary, missing, clipped, MULTIPLE if learned else 1)
+            canvas = Canvas(
+                planes, psf, tile.boundary, missing, clipped, MULTIPLE if learned else 1
+            )
             if learned:
                 steps = learned_prior(canvas, noise * strength**0.5, white * strength**0.5)
             else:
                 steps = classical_steps(canvas, spectra, strength)
-            scene = iterate(steps, STAGES if learned else T['its'], tile.observe)
+            scene = iterate(steps, STAGES if learned else T["its"], tile.observe)
             scene = colour.from_opponent(canvas.crop(scene))
             return xp.astype(scene, tile.planes.dtype, copy=False) + levels.mean
 

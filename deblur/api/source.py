@@ -69,8 +69,9 @@ class Source:
     def coding(self) -> Coding:
         return Coding(self._light.white, self._light.linear, self.levels.span)
 
-    def _peek(self, index: tuple, coding: Coding) -> np.ndarray:
+    def peek(self, index: tuple, coding: Coding | None = None) -> np.ndarray:
         """Part of the image on the host, with NaN where it is missing."""
+        coding = coding or self.coding
         mask = None if self.missing is None else backend.to_host(self.missing[index])
         values, mask = coding.decode(backend.to_host(self.pixels[index]), mask)
         return values if mask is None else np.where(mask, np.nan, values)
@@ -99,7 +100,7 @@ class Source:
         axes = max((lengths > 8).sum(), 1)
         stride = int((self.channels * lengths.prod() / count) ** (1 / axes)) | 1
         sparse = (slice(part.start, part.stop, stride) for part in where)
-        values = self._peek((*index[: -len(where)], *sparse), self._light)
+        values = self.peek((*index[: -len(where)], *sparse), self._light)
         return values[np.isfinite(values)]
 
     @cached_property
@@ -127,4 +128,4 @@ class Source:
             order = np.argsort(liveliness, kind="stable")[::-1]
             ranks = np.linspace(0, max(count, len(order) // 2), count, endpoint=False)
             lattice = [lattice[i] for i in order[ranks.astype(int)]]
-        return np.stack([self._peek(index, self.coding) for index in lattice], dtype=np.float32)
+        return np.stack([self.peek(index) for index in lattice], dtype=np.float32)

@@ -121,7 +121,9 @@ def blind(**given: Any) -> int:
     from deblur.api.blind import checked_method
     from deblur.cli.messages import as_usage
 
-    settings = {name: given[name] or None for name in checked_method.__annotations__ if name in given}
+    settings = {
+        name: given[name] or None for name in checked_method.__annotations__ if name in given
+    }
     with as_usage():
         if checked_method(**settings) == "auto":
             given["region"], given["crop"] = given["crop"], None

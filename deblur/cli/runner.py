@@ -31,7 +31,9 @@ def records_of(
             record = attempt(task, items[0], progress=lambda done: bar.update(done - bar.n))
         yield 0, record
     elif items:
-        results = cluster.run(task, items, scheduler) if scheduler else workers.run(task, items, jobs)
+        results = (
+            cluster.run(task, items, scheduler) if scheduler else workers.run(task, items, jobs)
+        )
         with progress_bar(len(items), quiet, "file") as bar, closing(results):
             for result in results:
                 bar.clear()
@@ -123,7 +125,9 @@ def process(
             keywords["memory"] = max(checks.byte_count(memory) // (1 if scheduler else jobs), 10**6)
     if not planned.jobs and not planned.finished:
         raise DeblurError(NO_IMAGES)
-    task = Processing(function, keywords | ({"dtype": "float32"} if floats else {}), crop, skip_sharp)
+    task = Processing(
+        function, keywords | ({"dtype": "float32"} if floats else {}), crop, skip_sharp
+    )
 
     records = {job: skip("the output exists") for job in planned.finished}
     try:

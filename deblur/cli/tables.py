@@ -27,7 +27,9 @@ def verdicts(records: list[Record]) -> str:
         ]
         for record in records
     ]
-    return _aligned([["file", "blurred", "kind", "size", "noise", "try next"], *rows]) if rows else ""
+    return (
+        _aligned([["file", "blurred", "kind", "size", "noise", "try next"], *rows]) if rows else ""
+    )
 
 
 def _cell(column: str, value: Any) -> Any:

@@ -11,7 +11,7 @@ from deblur.learned import runtime
 from deblur.psf.geometry import reframed, wrapped
 from deblur.solvers.canvas import Canvas
 
-T={'c':1,'p':1,'shrink':0,'gap':3,'faint':0.03}
+T = {"c": 1, "p": 1, "shrink": 0, "gap": 3, "faint": 0.03}
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def _read(region: np.ndarray, psf: np.ndarray, noise: float) -> Reading:
     mean = region.mean()
     canvas = Canvas(region[None] - mean, psf, multiple=runtime.MULTIPLE)
     penalty = canvas.roughness() * views.smoothing(noise)
-    values = canvas.completed(canvas.smoothly_filled(), penalty * views.FIRMNESS, T['gap'])
+    values = canvas.completed(canvas.smoothly_filled(), penalty * views.FIRMNESS, T["gap"])
     gentle, firm = (canvas.deconvolved(values, penalty * k)[0] + mean for k in (1, views.FIRMNESS))
     (outputs,) = runtime.run("edges", inputs=views.views(values[0] + mean, gentle, firm, noise))
     edges, error = outputs[:2], outputs[2]
@@ -60,4 +60,6 @@ class Trial:
             for x in (reframed(self.psf, support), np.ones(support))
         )
         found = kernel_step.refit(autocorrelation, pull, start, room, scipy.fft)
-        return kernel_step.tidied(reframed(np.fft.fftshift(found), support).astype(float), T['faint'])
+        return kernel_step.tidied(
+            reframed(np.fft.fftshift(found), support).astype(float), T["faint"]
+        )

@@ -17,9 +17,7 @@ def smoothing(noise: float) -> float:
     return 0.003 + (noise / 0.08) ** 2
 
 
-def views(
-    observed: np.ndarray, gentle: np.ndarray, firm: np.ndarray, noise: float
-) -> np.ndarray:
+def views(observed: np.ndarray, gentle: np.ndarray, firm: np.ndarray, noise: float) -> np.ndarray:
     """Stack the network's input channels from the picture and its two Wiener restorations."""
     others = [gentle - firm, (firm - observed) / 2, np.full_like(firm, noise * 3)]
     clipped = (observed > CLIPPED) * np.float32(0.5 / GAIN)

@@ -18,7 +18,9 @@ def read(path: str | os.PathLike[str]) -> Picture:
     try:
         source = formats.of_content(path)
     except OSError as error:
-        raise DeblurError(f"The file cannot be opened ({error.strerror}); check its path.") from None
+        raise DeblurError(
+            f"The file cannot be opened ({error.strerror}); check its path."
+        ) from None
     reader = source.module().read
     try:
         picture = reader(path)

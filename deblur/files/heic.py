@@ -18,7 +18,9 @@ def read(path: Path) -> Picture:
     file = pillow_heif.open_heif(path, convert_hdr_to_8bit=False)
     limits.check_pixels(file.size)
     if len(file) > 1:
-        raise DeblurError(f"The HEIC file holds {len(file)} pictures; export the one that you want.")
+        raise DeblurError(
+            f"The HEIC file holds {len(file)} pictures; export the one that you want."
+        )
     coding = file.info.get("nclx_profile", {})
     extras = {code: coding[code] for code in COLOUR_CODES if code in coding}
     if file.info.get("chroma") == 444:  # no camera writes that: the file was made to lose nothing

@@ -48,5 +48,10 @@ def to_image(picture: Picture) -> Image.Image:
 
 
 def save_options(picture: Picture) -> dict[str, Any]:
-    tags = {"icc_profile": picture.icc, "exif": picture.exif, "xmp": picture.xmp, "dpi": picture.dpi}
+    tags = {
+        "icc_profile": picture.icc,
+        "exif": picture.exif,
+        "xmp": picture.xmp,
+        "dpi": picture.dpi,
+    }
     return {key: value for key, value in tags.items() if value}

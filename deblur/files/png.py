@@ -49,7 +49,9 @@ def write(path: Path, picture: Picture) -> None:
     text = PngImagePlugin.PngInfo()
     if picture.xmp:
         text.add_itxt(XMP_KEY, picture.xmp.decode(errors="replace"))
-    made = PngImagePlugin.getchunks(Image.new("L", (1, 1)), pnginfo=text, **pillow.save_options(picture))
+    made = PngImagePlugin.getchunks(
+        Image.new("L", (1, 1)), pnginfo=text, **pillow.save_options(picture)
+    )
     chunks = [(name, data) for name, data, _ in made[1:] if name not in (b"IDAT", b"IEND")]
     for name, data in picture.extras.get("chunks", []):
         remade = name in (b"iCCP", b"eXIf") or (name == b"pHYs" and data[-1] == 1)
@@ -57,6 +59,9 @@ def write(path: Path, picture: Picture) -> None:
             chunks.append((name, data))
     # A copy, because the encoder minds even the strides of axes that have one element.
     encoded = imagecodecs.png_encode(
-        picture.pixels.copy(), 1, strategy=imagecodecs.PNG.STRATEGY.RLE, filter=imagecodecs.PNG.FILTER.UP
+        picture.pixels.copy(),
+        1,
+        strategy=imagecodecs.PNG.STRATEGY.RLE,
+        filter=imagecodecs.PNG.FILTER.UP,
     )
     path.write_bytes(_spliced(encoded, chunks))

@@ -19,7 +19,9 @@ def _read_mat(path: Path) -> np.ndarray:
     from scipy.io import loadmat, whosmat
 
     try:
-        shapes = {name: shape for name, shape, kind in whosmat(path) if kind not in ("char", "cell")}
+        shapes = {
+            name: shape for name, shape, kind in whosmat(path) if kind not in ("char", "cell")
+        }
         names = [name for name, shape in shapes.items() if max(shape) > 1] or list(shapes)
         names = [name for name in names if name.lower() in MAT_NAMES] or names
         if len(names) != 1:
@@ -54,7 +56,9 @@ def read_psf(source: str | os.PathLike[str]) -> Picture:
             values = values[..., :-1] * values[..., -1:]
         values = values.mean(-1)
     if picture.axes and "C" in picture.axes:
-        return Picture(np.moveaxis(values, picture.axes.index("C"), 0), "C", voxel_size=picture.voxel_size)
+        return Picture(
+            np.moveaxis(values, picture.axes.index("C"), 0), "C", voxel_size=picture.voxel_size
+        )
     return Picture(values, voxel_size=picture.voxel_size)
 
 

@@ -12,5 +12,7 @@ from deblur.picture import Picture
 def read(path: Path) -> Picture:
     with path.open("rb") as file, rawpy.imread(file) as raw:
         limits.check_pixels((raw.sizes.height, raw.sizes.width))
-        pixels = raw.postprocess(gamma=(1, 1), no_auto_bright=True, output_bps=16, use_camera_wb=True)
+        pixels = raw.postprocess(
+            gamma=(1, 1), no_auto_bright=True, output_bps=16, use_camera_wb=True
+        )
     return orientation.without_tag(Picture.of(pixels, exif=tiff_exif.read(path)))

@@ -58,7 +58,9 @@ def _stack(file: tifffile.TiffFile) -> tuple[np.ndarray, str]:
     first, count = series[0], len(series)
     if count > 1 and (file.is_ome or len({(s.shape, s.dtype) for s in series}) > 1):
         raise DeblurError(f"The TIFF file holds {count} unlike images; save each in its own file.")
-    limits.check_pixels((count, *(n for n, a in zip(first.shape, first.axes, strict=True) if a != "S"), 1))
+    limits.check_pixels(
+        (count, *(n for n, a in zip(first.shape, first.axes, strict=True) if a != "S"), 1)
+    )
     axes = "".join(axis if axis in "TZCYXS" else "Q" for axis in first.axes)
     if count > 1:
         return np.stack([s.asarray() for s in series]), f"Q{axes}"
@@ -122,7 +124,9 @@ def read(path: Path) -> Picture:
             icc=page.iccprofile,
             exif=tiff_exif.read(path),
             xmp=xmp.encode() if isinstance(xmp, str) else xmp,
-            dpi=(page.resolution[0] * per_inch, page.resolution[1] * per_inch) if per_inch else None,
+            dpi=(page.resolution[0] * per_inch, page.resolution[1] * per_inch)
+            if per_inch
+            else None,
             voxel_size=voxels,
             orientation=int(turned) if turned in range(1, 9) else 1,
             extras=extras,

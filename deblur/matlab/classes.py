@@ -34,7 +34,9 @@ def from_unit(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
     if dtype not in SCALED:
         return to_class(values, dtype)
     limits = np.iinfo(dtype)
-    return (np.floor(values.clip(0, 1) * (limits.max - limits.min) + 0.5) + limits.min).astype(dtype)
+    return (np.floor(values.clip(0, 1) * (limits.max - limits.min) + 0.5) + limits.min).astype(
+        dtype
+    )
 
 
 def to_class(values: np.ndarray, dtype: np.dtype) -> np.ndarray:

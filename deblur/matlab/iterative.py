@@ -26,7 +26,9 @@ class BinnedBlur(Blur):
         return np.kron(frame, np.ones(self.factors))
 
     def forward(self, scene: np.ndarray, finish: Finish | None = None) -> np.ndarray:
-        split = [n for size, f in zip(scene.shape, self.factors, strict=True) for n in (size // f, f)]
+        split = [
+            n for size, f in zip(scene.shape, self.factors, strict=True) for n in (size // f, f)
+        ]
         frame = super().forward(scene).reshape(split).mean(tuple(range(1, len(split), 2)))
         return finish(frame, (...,)) if finish else frame
 
@@ -106,7 +108,9 @@ def deconvlucy(
     coverage = blur.adjoint(counts.exposure()) + GUARD
     steps = richardson_lucy(blur, counts, coverage, _resumed(cell, start, psf))
     path = iterate(steps, _iterations(numit))
-    return _paused(cell, path, psf) if cell else from_unit(psf_first(path.current, psf), image.dtype)
+    return (
+        _paused(cell, path, psf) if cell else from_unit(psf_first(path.current, psf), image.dtype)
+    )
 
 
 def deconvblind(

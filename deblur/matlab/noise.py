@@ -36,5 +36,7 @@ def imnoise(image: Any, kind: str = "gaussian", *parameters: Any, rng: Any = Non
         if kind == "speckle":
             values = noise.speckle(values, amount**0.5, generator)
         else:
-            values = noise.salt_and_pepper(values, checks.number("density", amount, 0, 1), generator)
+            values = noise.salt_and_pepper(
+                values, checks.number("density", amount, 0, 1), generator
+            )
     return from_unit(values.clip(0, 1), image.dtype)

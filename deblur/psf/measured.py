@@ -51,7 +51,7 @@ def prepare(measured: Any, size: int | None = None) -> np.ndarray:
     labels, _ = ndimage.label(smooth > max(0.6 * noise, 1e-4 * smooth.max()))
     spot = labels == labels.flat[ndimage.median_filter(smooth, 3).argmax()]
     psf = np.pad(psf.clip(0) * spot, 1)
-    centre = centroid(psf * (psf > 0.2 * psf.max()))
+    centre = centroid((psf - 0.1 * psf.max()).clip(0))
     whole = np.round(centre)
     psf = reframed(psf, [2 * n + 1 for n in psf.shape], whole.astype(int).tolist())
     psf = trimmed(psf, 1)

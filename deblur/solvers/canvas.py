@@ -41,6 +41,7 @@ class Canvas:
                 for n, size in zip(frame, psf.shape, strict=True)
             )
         starts = [(whole - n) // 2 for whole, n in zip(self.shape, frame, strict=True)]
+        starts = [start - start % multiple for start in starts]  # in step with the tiles
         self._frame = windows.box(starts, frame)
         self._whole = windows.box([-start for start in starts], self.shape)
         self.otf = fourier.transfer(psf, self.shape, observed)
@@ -111,7 +112,9 @@ class Canvas:
             previous = size
         return values
 
-    def deconvolved(self, values: Array, penalty: Array | float, floor: float = NEGLIGIBLE) -> Array:
+    def deconvolved(
+        self, values: Array, penalty: Array | float, floor: float = NEGLIGIBLE
+    ) -> Array:
         """The x that minimises ``|otf x - values|^2 + penalty |x|^2``."""
         return self.filter(wiener_response(self.otf, self.power, penalty, floor))(values)
 
@@ -119,4 +122,5 @@ class Canvas:
         """The root mean square of a residual that is zero in the gaps."""
         return math.sqrt(backend.dot(residual, residual) / math.prod(self.crop(residual).shape))
 
-EXP=[1e-3,0.5]
+
+EXP = [1e-3, 0.5]

@@ -3,32 +3,46 @@
 from pathlib import Path
 
 import click
-import torch
 
+from deblur.assessment.model import SHIPPED
 from deblur.learned.runtime import WEIGHTS
-from deblur.training import edges, prior
-from deblur.training.loop import fit
+from deblur.training import classifier
 from deblur.training.scenes import Scenes
 
-COURSES = {"prior": prior.Course, "edges": edges.Course}
+STEPS = {"prior": 10_000, "edges": 18_000, "assess": 24_000}  # as shipped
+
+
+def _train_network(name: str, scenes: Scenes, steps: int, seed: int, device: str, at: Path) -> None:
+    import torch  # assess trains without it
+
+    from deblur.training import edges, prior
+    from deblur.training.loop import fit
+
+    torch.manual_seed(seed)
+    torch.set_flush_denormal(True)
+    at.mkdir(exist_ok=True)
+    course = prior.Course(scenes) if name == "prior" else edges.Course(scenes)
+    course.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    fit(course.network, course.loss, course.rate, steps, seed, at / f"{name}.pt")
+    course.export(WEIGHTS)
 
 
 @click.command()
-@click.argument("name", type=click.Choice(list(COURSES)))
+@click.argument("name", type=click.Choice(list(STEPS)))
 @click.option("--share", type=Path, default="/usr/share", help="Holds the Debian pictures.")
-@click.option("--steps", type=click.IntRange(1), required=True, help="Steps in all.")
+@click.option("--steps", type=click.IntRange(1), help="Steps in all; for assess, examples.")
 @click.option("--seed", default=0)
 @click.option("--device", default="cpu", help="cpu or cuda.")
 @click.option("--checkpoints", type=Path, default="checkpoints", help="Resumes from here.")
-def main(name: str, share: Path, steps: int, seed: int, device: str, checkpoints: Path) -> None:
+def main(
+    name: str, share: Path, steps: int | None, seed: int, device: str, checkpoints: Path
+) -> None:
     """Train the network NAME and write its weights into the package."""
-    torch.manual_seed(seed)
-    torch.set_flush_denormal(True)
-    checkpoints.mkdir(exist_ok=True)
-    course = COURSES[name](Scenes(share, seed))
-    course.network.to(device, memory_format=torch.channels_last)
-    fit(course.network, course.loss, course.rate, steps, seed, checkpoints / f"{name}.pt")
-    course.export(WEIGHTS)
+    scenes, steps = Scenes(share, seed), steps or STEPS[name]
+    if name == "assess":
+        classifier.train(classifier.made_examples(scenes, steps, seed), seed, SHIPPED)
+    else:
+        _train_network(name, scenes, steps, seed, device, checkpoints)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,9 @@ FONTS = [
     Path(matplotlib.get_data_path(), "fonts/ttf", f"{name}.ttf")
     for name in ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSerif", "DejaVuSansMono", "STIXGeneral")
 ]
-LETTERS = list(string.ascii_lowercase * 4 + string.ascii_uppercase + string.digits + " " * 24 + ".,")
+LETTERS = list(
+    string.ascii_lowercase * 4 + string.ascii_uppercase + string.digits + " " * 24 + ".,"
+)
 
 
 def _shrink(canvas: np.ndarray) -> np.ndarray:

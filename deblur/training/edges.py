@@ -76,9 +76,7 @@ def photograph(
     """Return a scene and its photograph, with the ways real ones depart from the model."""
     scene = scenes.patch(rng, SIDE, shrink).mean(-1) * np.float32(rng.uniform(0.55, 1))
     if rng.random() < 0.2 / shrink:  # part of the scene lies outside the depth of field
-        near = cv2.resize(rng.normal(size=(3, 3)).astype("f4"), GRID, interpolation=cv2.INTER_CUBIC)
-        near = ((near - np.median(near)) * 4 + 0.5).clip(0, 1)
-        scene = scene * near + cv2.GaussianBlur(scene, (0, 0), rng.uniform(1, 4)) * (1 - near)
+        scene = faults.partly_defocused(rng, scene, rng.uniform(1, 4))
     scene = seamless(scene).clip(0)
     if rng.random() < 0.08:
         scene = scene * np.float32(rng.uniform(1.1, 2) / (scene.max() + 0.01))
@@ -182,7 +180,9 @@ class Course:
             fresh = episode(self.scenes, rng.spawn(1)[0])
             self.pool[slot] = fresh, next(fresh)
         examples = [self.pool[slot][1] for slot in slots]
-        inputs, blurred, sharp, error, trial_otf, trial, support, _ = batched(examples, self.network)
+        inputs, blurred, sharp, error, trial_otf, trial, support, _ = batched(
+            examples, self.network
+        )
         outputs = self.network(inputs.contiguous(memory_format=torch.channels_last))
         edges, claimed, gradients = outputs.contiguous().split([2, 1, 2], 1)
 

@@ -88,6 +88,10 @@ def example(scenes: Scenes, rng: np.random.Generator, colour: bool) -> list[np.n
         observed = faults.compressed(observed, int(rng.integers(55, 98)))
     if colour:
         scene, observed = (to_opponent(x) for x in (scene, observed))
+        if rng.random() < 0.12:  # nearly grey, in its noise too
+            saturation = rng.uniform(0, 0.7) ** 2
+            scene[1:] *= saturation
+            observed[1:] *= saturation
 
     # The error that matters is the part that a Wiener filter lets through.
     error = abs(scipy.fft.rfft2(observed[0]) - scipy.fft.rfft2(scene[0]) * believed_otf) / SIDE

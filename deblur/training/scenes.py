@@ -32,7 +32,9 @@ class Scenes:
             patch = cv2.resize(patch, (side, side), interpolation=cv2.INTER_AREA)
             if abs(np.diff(patch[::4, :, 1])).mean() > LEAST_DETAIL * rng.uniform(0.3, 1.5):
                 break
-        if sources is self.drawings and rng.random() < 0.6 / shrink:  # no lens is as crisp as a drawing
+        if (
+            sources is self.drawings and rng.random() < 0.6 / shrink
+        ):  # no lens is as crisp as a drawing
             patch = cv2.GaussianBlur(patch, (5, 5), rng.uniform(0.3, 0.7))
         patch = np.rot90(patch, rng.integers(4))[:: rng.choice([1, -1])]
         if rng.random() < 0.3:

@@ -1,0 +1,102 @@
+"""Labelled examples for the classifier, from pictures that are sharp or already labelled."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from deblur import faults
+from deblur.assessment.features import features
+from deblur.assessment.survey import WINDOW, Survey
+from deblur.errors import DeblurError
+
+KINDS = ("sharp", "gaussian", "defocus", "motion", "shake")
+SHARES = (0.32, 0.14, 0.16, 0.17, 0.21)
+SIZES = {"gaussian": (5.3, 35), "defocus": (3.2, 45), "motion": (3, 75), "shake": (5, 80)}
+USUAL_COUNT = 2000
+FEWEST_IMAGES = 4
+LARGEST_SCENE = WINDOW + 170  # a window, the longest blur, and some room to choose in
+
+
+@dataclass(frozen=True)
+class Example:
+    features: np.ndarray
+    label: str
+    size: float = 0.0
+
+
+def labels_of(names: list[Path]) -> list[str | None]:
+    """Each picture's class, from its subfolder; None where all are sharp ones to degrade."""
+    if len(names) < FEWEST_IMAGES:
+        raise DeblurError(f"There are {len(names)} images; training needs {FEWEST_IMAGES} or more.")
+    folders = [name.parts[0].lower() if len(name.parts) > 1 else None for name in names]
+    classes = sorted(set(filter(None, folders)))
+    if None in folders and not set(classes) & set(KINDS):
+        return [None] * len(names)
+    if None in folders:
+        raise DeblurError("Some images lie beside the class folders; move each into its class.")
+    if len(classes) == 1:
+        raise DeblurError(
+            f"There is only one class, {classes[0]}; add a second subfolder or, if those "
+            "pictures are sharp, give that subfolder itself."
+        )
+    if "sharp" not in classes:
+        raise DeblurError(
+            "The subfolders are read as classes, but none is named sharp; rename one or, if all "
+            "pictures are sharp, put them in one folder."
+        )
+    return folders
+
+
+def _photographed(scene: np.ndarray, psf: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    if rng.random() < 0.12:  # overexposed
+        scene = scene * np.float32(rng.uniform(1.2, 2.5))
+    gamma = np.float32(2.2 if rng.random() < 0.3 else 1)
+    seen = cv2.filter2D(scene.clip(0) ** gamma, -1, psf).clip(0) ** (1 / gamma)
+    top, left = (min(size // 2, n // 5) for size, n in zip(psf.shape, seen.shape, strict=True))
+    seen = seen[top : len(seen) - top, left : seen.shape[1] - left]
+    sigma = float(np.clip(np.exp(rng.normal(np.log(0.005), 1.1)), 0, 0.06))
+    seen = faults.noisy(rng, seen[None], sigma)[0]
+    if rng.random() < 0.2:  # sharpened in the camera
+        seen += np.float32(rng.uniform(0.2, 1.2)) * (seen - cv2.GaussianBlur(seen, (0, 0), 1))
+    if rng.random() < 0.4:
+        seen = faults.compressed(seen[None], int(rng.integers(50, 98)))[0]
+    if rng.random() < 0.03:  # hot pixels
+        seen.flat[rng.integers(seen.size, size=rng.integers(1, 20))] = 1
+    return np.rint(seen.clip(0, 1) * 255) / 255
+
+
+def degraded(scene: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, str, float]:
+    """A photograph of the sharp grey scene under a random kind of blur, with its kind and size."""
+    kind, size = str(rng.choice(KINDS, p=SHARES)), 0.0
+    if kind != "sharp":
+        least, most = SIZES[kind]
+        size = faults.log_uniform(rng, least, np.clip(min(scene.shape) / 4, least + 1, most))
+    elif rng.random() < 0.3:
+        scene = faults.partly_defocused(rng, scene, rng.uniform(1.5, 8), rng.uniform(0.15, 0.7))
+    return _photographed(scene, faults.random_psf(rng, kind, size), rng), kind, size
+
+
+def from_scene(scene: np.ndarray, rng: np.random.Generator) -> list[Example]:
+    """One example, or none if nothing is left to see."""
+    photograph, kind, size = degraded(scene, rng)
+    survey = Survey(photograph, 1 / 255)
+    return [Example(features(survey.windows[0]), kind, size)] if survey.has_structure else []
+
+
+def from_survey(
+    survey: Survey, label: str | None, count: int, rng: np.random.Generator
+) -> list[Example]:
+    """A labelled picture's own windows, or `count` degraded copies of a sharp one's."""
+    if not survey.has_structure:
+        return []
+    if label:
+        return [Example(features(np.rot90(x, n)), label) for x in survey.windows for n in range(4)]
+    made = []
+    for _ in range(count):
+        box = survey.boxes[rng.integers(len(survey.boxes))]
+        starts = (max(part.start - rng.integers(LARGEST_SCENE - WINDOW), 0) for part in box)
+        scene = survey.grey[tuple(slice(start, start + LARGEST_SCENE) for start in starts)]
+        made += from_scene(np.ascontiguousarray(np.rot90(scene, rng.integers(4))), rng)
+    return made

@@ -1,0 +1,92 @@
+"""The first look at a picture, shared by `assess` and `blind`: its brightness, noise and detail."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from deblur.windows import Box
+
+WINDOW = 256
+SMALLEST = 32  # pixels a side
+CELL = 16
+DULL = 0.3  # of the best window's fine detail: below this lies background
+MOST_WINDOWS = 5
+_FINEST = np.float32([1, -2, 1]) / np.sqrt(np.float32(6))  # white noise keeps its deviation
+
+
+def cell_means(values: np.ndarray, side: int) -> np.ndarray:
+    rows, columns = (max(n // side, 1) for n in values.shape)
+    whole = values[: rows * side, : columns * side]
+    return cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)
+
+
+def richest(
+    scores: np.ndarray, cell: int, shape: tuple[int, ...], size: tuple[int, ...], count: int
+) -> list[tuple[Box, float]]:
+    """Windows of `size` with the highest mean score, best first and hardly overlapping."""
+    spans = [min(max(n // cell, 1), m) for n, m in zip(size, scores.shape, strict=True)]
+    means = cv2.blur(scores, spans[::-1], anchor=(0, 0))
+    means = means[: len(means) - spans[0] + 1, : means.shape[1] - spans[1] + 1]
+    chosen = []
+    while len(chosen) < count and np.isfinite(best := means.max()):
+        place = np.unravel_index(means.argmax(), means.shape)
+        starts = [min(int(i) * cell, n - m) for i, n, m in zip(place, shape, size, strict=True)]
+        chosen.append((tuple(slice(a, a + n) for a, n in zip(starts, size, strict=True)), best))
+        reach = [3 * span // 4 for span in spans]
+        near = (slice(max(int(i) - n, 0), i + n + 1) for i, n in zip(place, reach, strict=True))
+        means[tuple(near)] = -np.inf
+    return chosen
+
+
+def noise_in(grey: np.ndarray) -> float:
+    """The deviation of white noise, from the finest pattern in the calmer cells."""
+    squares = cv2.sepFilter2D(grey, -1, _FINEST, _FINEST) ** 2
+    powers = cell_means(squares, 8).ravel()
+    live = powers[powers > 1e-12]  # clipped areas have lost their noise
+    # The lower quartile of such a cell's mean square is 0.76 of the variance.
+    return float(np.quantile(live, 0.25) / 0.76) ** 0.5 if live.size > powers.size / 10 else 0.0
+
+
+class Survey:
+    """`grey` is float32 and spans about 0 to 1; `step` is its rounding step, if it has one."""
+
+    def __init__(self, grey: np.ndarray, step: float = 0.0) -> None:
+        self.grey, self.step = grey, step
+
+    @cached_property
+    def boxes(self) -> list[Box]:
+        """Where the sharpest detail is, so that a soft background does not count."""
+        size = tuple(min(n, WINDOW) for n in self.grey.shape)
+        fine = cv2.Laplacian(cell_means(self.grey, 2), -1)
+        scores = cell_means(fine * fine, CELL // 2)
+        scores -= np.quantile(scores[::3, ::3], 0.1)
+        found = richest(scores, CELL, self.grey.shape, size, MOST_WINDOWS)
+        return [box for box, score in found if score >= min(DULL * found[0][1], found[0][1])]
+
+    @property
+    def windows(self) -> list[np.ndarray]:
+        return [self.grey[box] for box in self.boxes]
+
+    @cached_property
+    def noise(self) -> float:
+        if min(self.grey.shape) < 3:
+            return 0.0
+        bands = np.array_split(self.grey, min(-(-self.grey.size // 600_000), 12))
+        rows = len(self.grey) if len(bands) == 1 else 32
+        return noise_in(np.concatenate([band[:rows] for band in bands]))
+
+    @cached_property
+    def has_structure(self) -> bool:
+        """Whether any scale holds more than noise would give it."""
+        if min(self.grey.shape) < SMALLEST:
+            return False
+        window = self.windows[0]
+        noise = max(noise_in(window), self.step / 2, 1e-3)
+        for side in (2, 4, 8, 16):
+            if min(window.shape) // side < 4:
+                break
+            band = cv2.Laplacian(cell_means(window, side), -1)[1:-1, 1:-1] * side / 20**0.5
+            if band.std() > (1.6 + 4 / band.size**0.5) * noise or abs(band).max() > 7 * noise:
+                return True
+        return False
