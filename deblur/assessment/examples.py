@@ -13,7 +13,7 @@ from deblur.errors import DeblurError
 
 KINDS = ("sharp", "gaussian", "defocus", "motion", "shake")
 SHARES = (0.32, 0.14, 0.16, 0.17, 0.21)
-SIZES = {"gaussian": (5.3, 35), "defocus": (3.2, 45), "motion": (3, 75), "shake": (5, 80)}
+SIZES = {"gaussian": (5.3, 35), "defocus": (3.2, 45), "motion": (3, 75), "shake": (6, 90)}
 USUAL_COUNT = 2000
 FEWEST_IMAGES = 4
 LARGEST_SCENE = WINDOW + 170  # a window, the longest blur, and some room to choose in
@@ -52,7 +52,7 @@ def labels_of(names: list[Path]) -> list[str | None]:
 def _photographed(scene: np.ndarray, psf: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     if rng.random() < 0.12:  # overexposed
         scene = scene * np.float32(rng.uniform(1.2, 2.5))
-    gamma = np.float32(2.2 if rng.random() < 0.3 else 1)
+    gamma = np.float32(2.2 if rng.random() < 0.3 and scene.max() < 3 else 1)
     seen = cv2.filter2D(scene.clip(0) ** gamma, -1, psf).clip(0) ** (1 / gamma)
     top, left = (min(size // 2, n // 5) for size, n in zip(psf.shape, seen.shape, strict=True))
     seen = seen[top : len(seen) - top, left : seen.shape[1] - left]

@@ -11,7 +11,7 @@ from deblur.assessment.survey import noise_in
 
 DIRECTIONS = 12
 RINGS = 10
-COUNT = 248
+COUNT = 288
 _TURNS = np.arange(DIRECTIONS) * np.pi / DIRECTIONS
 _COS, _SIN = np.cos(_TURNS), -np.sin(_TURNS)
 _STEERING = np.float32([_COS, _SIN]).T, np.float32([_COS**2, 2 * _COS * _SIN, _SIN**2]).T
@@ -52,6 +52,11 @@ def features(window: np.ndarray) -> np.ndarray:
     for _ in range(4):
         levels.append(cv2.pyrDown(levels[-1]))
     norms = np.array([_derivative_norms(level) for level in levels])
+    # Light trails are crisp though the picture is not; an opening takes them out.
+    unlit = cv2.morphologyEx(levels[1], cv2.MORPH_OPEN, np.ones((5, 5)))
+    unlit = np.minimum(levels[0], cv2.resize(cv2.dilate(unlit, None), window.shape[::-1]))
+    unlit_norms = np.array([_derivative_norms(x) for x in (unlit, cv2.pyrDown(cv2.pyrDown(unlit)))])
+    unlit_norms -= norms[3, 1].mean()
     norms -= norms[3, 1].mean()
 
     power = power_of(levels[:1])
@@ -60,7 +65,7 @@ def features(window: np.ndarray) -> np.ndarray:
     texture = texture.reshape(RINGS, DIRECTIONS) - spectrum
 
     crispness = (norms[:3, 3] - norms[1:4, 1]).sum(0) + norms[1, 1]
-    by_direction = np.concatenate([norms.reshape(-1, DIRECTIONS), spectrum - spectrum[2].mean()])
+    by_direction = np.concatenate([*norms, *unlit_norms, spectrum - spectrum[2].mean()])
     folded = np.roll(by_direction, -crispness.argmin(), axis=1) @ _FOLD.T
 
     bright = window > window.max() - 0.02 * span
