@@ -1,4 +1,4 @@
-"""Pixels that the blur model cannot explain: hot or dead ones, and clipped highlights."""
+"""Hot and dead pixels, which no blurred scene can explain."""
 
 import numpy as np
 
@@ -30,10 +30,3 @@ def hot_pixels(planes: Array, psf: np.ndarray, noise: float) -> Array | None:
     allowed = (1 + 2 * peaked) * (high - low) + max(SIGMAS * noise, 0.03)
     marked = (planes > high + allowed) | (planes < low - allowed)
     return marked if peaked < 10 and xp.any(marked) else None
-
-
-def clipped_pixels(planes: Array, ceiling: float | None) -> Array | None:
-    if ceiling is None:
-        return None
-    marked = planes >= ceiling
-    return marked if backend.namespace(planes).any(marked) else None

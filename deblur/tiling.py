@@ -18,8 +18,7 @@ class Cut:
     reach: Box
 
     def inner(self) -> Box:
-        starts = [a.start - b.start for a, b in zip(self.core, self.reach, strict=True)]
-        return windows.box(starts, windows.extent(self.core))
+        return windows.within(self.core, self.reach)
 
 
 def _in_step(length: int) -> int:

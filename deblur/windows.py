@@ -17,6 +17,18 @@ def extent(where: Box) -> Shape:
     return tuple(part.stop - part.start for part in where)
 
 
+def within(part: Box, whole: Box) -> Box:
+    """`part` as an index into what `whole` cuts out."""
+    return box([a.start - b.start for a, b in zip(part, whole, strict=True)], extent(part))
+
+
+def grown(where: Box, margins: Sequence[int], shape: Shape) -> Box:
+    return tuple(
+        slice(max(part.start - margin, 0), min(part.stop + margin, length))
+        for part, margin, length in zip(where, margins, shape, strict=True)
+    )
+
+
 def boxes(shape: Shape, step: Sequence[int]) -> list[Box]:
     """Cover `shape` without overlap."""
     parts = (

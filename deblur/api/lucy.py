@@ -18,10 +18,10 @@ from deblur.result import Restoration
 from deblur.solvers.acceleration import Path
 from deblur.solvers.canvas import Canvas
 from deblur.solvers.loop import best_count, iterate
-from deblur.solvers.lucy import Counts, richardson_lucy
+from deblur.solvers.lucy import ANCHOR, Counts, richardson_lucy
 from deblur.spectrum import Spectrum
 
-T = {"anchor": 0.02, "pilot": 12, "st": 1.0, "start": 0}
+PILOT_ITERATIONS = 12
 FLOOR = 1e-6  # of the range: above single precision's round-off in a dark region
 MOST_AUTOMATIC = {True: 200, False: 1000}  # iterations, with and without acceleration
 
@@ -43,18 +43,9 @@ def _steps(
         return xp.maximum(mean - offset, FLOOR * level)
 
     start = blur.adjoint(counts.data, averaged)
-    if T["start"]:
-        import cv2
-
-        s = (
-            data
-            if T["start"] == 1
-            else np.stack([cv2.GaussianBlur(x, (0, 0), T["start"] - 1) for x in data])
-        )
-        start = np.pad(s, [(0, 0)] + [((n - 1) // 2, n // 2) for n in psf.shape], "edge") + 1e-4
-    coverage += T["anchor"]
+    coverage += ANCHOR
     for path, misfit in richardson_lucy(
-        blur, counts, coverage, Path(start), accelerate, T["anchor"]
+        blur, counts, coverage, Path(start), accelerate, ANCHOR
     ):
         yield blur.crop(path.current), misfit
 
@@ -138,5 +129,5 @@ def _pilot(
     if sample.shape[1:] == source.shape:
         tile = replace(tile, boundary=boundary)
     canvas = Canvas(tile.planes - source.levels.mean, psf, tile.boundary, tile.missing)
-    scene = iterate(classical_steps(canvas, spectra, T["st"]), T["pilot"])
+    scene = iterate(classical_steps(canvas, spectra), PILOT_ITERATIONS)
     return tile, colour.from_opponent(canvas.crop(scene)) + source.levels.mean

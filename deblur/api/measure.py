@@ -1,8 +1,10 @@
 """Measuring an image's noise and detail, once, for all its tiles."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from deblur import colour
+from deblur import colour, threads
 from deblur.api.source import Source
 from deblur.solvers.canvas import Canvas
 from deblur.spectrum import Spectrum, fit_spectra
@@ -25,11 +27,13 @@ def filled(sample: np.ndarray) -> np.ndarray:
     return canvas.crop(canvas.smoothly_filled())
 
 
-def measure(source: Source, psf: np.ndarray) -> list[Spectrum]:
+def measure(source: Source, psf: np.ndarray, cleaned: Callable[[np.ndarray], np.ndarray] | None = None) -> list[Spectrum]:
     """One spectrum for each opponent colour."""
     size = tuple(map(min, sample_size(psf), source.shape))
     samples = source.samples(size, int(np.clip(SAMPLED_PIXELS // np.prod(size), 2, 9)))
-    return fit_spectra(np.stack([colour.to_opponent(filled(x)) for x in samples]), psf)
+    patches = [filled(sample) for sample in samples]
+    patches = threads.parallel_map(cleaned, patches) if cleaned else patches
+    return fit_spectra(np.stack([colour.to_opponent(patch) for patch in patches]), psf)
 
 
 def noise_level(source: Source, spectrum: Spectrum) -> float:

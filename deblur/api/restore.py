@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from deblur import backend, checks, colour, outliers
-from deblur.api.measure import measure, noise_level, noise_words
+from deblur.api.measure import filled, measure, noise_level, noise_words
 from deblur.api.pictures import takes_pictures
 from deblur.api.pipeline import Options, Plan, Tile, run
 from deblur.api.source import Source
@@ -17,6 +17,7 @@ from deblur.learned.runtime import MULTIPLE
 from deblur.learned.splitting import STAGES
 from deblur.result import Restoration
 from deblur.solvers.canvas import Canvas
+from deblur.solvers.highlights import without_glare
 from deblur.solvers.learned_prior import learned_prior
 from deblur.solvers.loop import iterate
 from deblur.solvers.total_variation import total_variation
@@ -24,7 +25,9 @@ from deblur.spectrum import Spectrum
 
 PRIORS = ("auto", "learned", "classical")
 SMALLEST_FOR_NETWORK = 16  # pixels a side
-T = {"tv": 0.5, "its": 25, "n": 1.0, "w": 1.0, "clip": 1}
+TV_WEIGHT = 1.7  # times noise^2 / detail; best over many photographs, blurs and noise levels
+TV_ITERATIONS = 20  # enough for any PSF, because the start is a converged Wiener solution
+T = {"n": 1.0, "w": 1.0, "clip": 1}
 
 
 def classical_steps(
@@ -33,7 +36,7 @@ def classical_steps(
     """Total variation from the Wiener solution, weighted as a Laplace prior of that detail."""
     start = colour.to_opponent(fitted_wiener(canvas, spectra, strength))
     noise, detail = spectra[0].effective, max(spectra[0].detail, 1e-3)
-    return total_variation(canvas, start, strength * T["tv"] * noise**2 / detail, detail)
+    return total_variation(canvas, start, strength * TV_WEIGHT * noise**2 / detail, detail)
 
 
 @takes_pictures
@@ -77,28 +80,40 @@ def restore(
                 "use the classical prior."
             )
         learned = is_picture and prior != "classical"
-        spectra, levels = measure(source, psf), source.levels
-        noise, white = spectra[0].effective * T["n"], spectra[0].white * T["n"]
+        levels = source.levels
+
+        def cleaned(sample: np.ndarray) -> np.ndarray:
+            roughly = float(np.std(np.diff(sample[..., ::4, :]))) if sample.size > 99 and psf.ndim > 1 else 0
+            if (hot := outliers.hot_pixels(sample, psf, roughly / 2)) is not None:
+                sample = filled(np.where(hot, np.nan, sample))
+            return without_glare(sample, psf, levels.least, levels.ceiling)[0]
+
+        spectra = measure(source, psf, cleaned)
+        noise, white = spectra[0].effective * T["n"], spectra[0].white * T["n"]*T['w']
 
         def solve(tile: Tile) -> Array:
             xp = backend.namespace(tile.planes)
+            if xp.max(tile.planes) == xp.min(tile.planes):
+                return tile.planes
             planes = xp.astype(tile.planes - levels.mean, xp.float32, copy=False)
             missing = outliers.hot_pixels(planes, psf, white * planes.shape[0] ** 0.5)
-            clipped = outliers.clipped_pixels(tile.planes, levels.ceiling if T["clip"] else None)
-            if missing is not None and clipped is not None:
-                clipped = clipped & ~missing
             if tile.missing is not None:
                 missing = tile.missing if missing is None else missing | tile.missing
-            canvas = Canvas(
-                planes, psf, tile.boundary, missing, clipped, MULTIPLE if learned else 1
+            if missing is None and xp.all(planes == planes[:1, ...]):  # grey, stored as colour
+                planes = planes[:1, ...]
+            ceiling = levels.ceiling and levels.ceiling - levels.mean
+            planes, lamps = without_glare(
+                planes, psf, levels.least - levels.mean, ceiling, tile.boundary, missing
             )
+            canvas = Canvas(planes, psf, tile.boundary, missing, MULTIPLE if learned else 1)
             if learned:
                 steps = learned_prior(canvas, noise * strength**0.5, white * strength**0.5)
             else:
-                steps = classical_steps(canvas, spectra, strength)
-            scene = iterate(steps, STAGES if learned else T["its"], tile.observe)
-            scene = colour.from_opponent(canvas.crop(scene))
-            return xp.astype(scene, tile.planes.dtype, copy=False) + levels.mean
+                steps = classical_steps(canvas, spectra[: planes.shape[0]], strength)
+            scene = iterate(steps, STAGES if learned else TV_ITERATIONS, tile.observe)
+            scene = colour.from_opponent(canvas.crop(scene)) + lamps
+            scene = xp.astype(scene, tile.planes.dtype, copy=False) + levels.mean
+            return xp.broadcast_to(scene, tile.planes.shape)
 
         used = "learned" if learned else "classical"
         settings = {"prior": used, "strength": strength, "noise": noise_level(source, spectra[0])}

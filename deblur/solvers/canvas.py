@@ -1,6 +1,6 @@
 """A frame laid on a periodic grid, on which deconvolution is a division.
 
-What was not observed (the margin of an open border, missing or clipped pixels) is a gap. Filling
+What was not observed (the margin of an open border, missing pixels) is a gap. Filling
 the gaps with their most probable values makes the periodic solution the exact one.
 """
 
@@ -21,7 +21,7 @@ def wiener_response(otf: Array, power: Array, penalty: Array | float, floor: flo
 
 
 class Canvas:
-    """`observed` is (channels, *space); `missing` and `clipped` broadcast against it."""
+    """`observed` is (channels, *space); `missing` broadcasts against it."""
 
     def __init__(
         self,
@@ -29,7 +29,6 @@ class Canvas:
         psf: np.ndarray,
         boundary: str = "open",
         missing: Array | None = None,
-        clipped: Array | None = None,
         multiple: int = 1,
     ) -> None:
         self.xp = xp = backend.namespace(observed)
@@ -47,9 +46,6 @@ class Canvas:
         self.otf = fourier.transfer(psf, self.shape, observed)
         self.power = fourier.power(self.otf)
         self.observed = self.embed(observed)
-        self.clipped = None if clipped is None else self.embed(clipped)
-        if clipped is not None:
-            missing = clipped if missing is None else missing | clipped
         self.seen = self.gaps = None
         if boundary == "open" or missing is not None:
             seen = xp.ones_like(observed[:1, ...]) if missing is None else ~missing
@@ -81,20 +77,13 @@ class Canvas:
         residual = self.observed - predicted
         return residual if self.seen is None else residual * self.seen
 
-    def respecting_clipping(self, values: Array, predicted: Array | float = 0.0) -> Array:
-        """A clipped pixel was at least as bright as it reads. `values` add to `predicted`."""
-        if self.clipped is None:
-            return values
-        raised = self.xp.maximum(values, self.observed - predicted)
-        return self.xp.where(self.clipped, raised, values)
-
     def completed(self, values: Array, penalty: Array | float, rounds: int) -> Array:
         """Improve the values in the gaps, by conjugate gradients, for a Wiener `penalty`."""
         if self.gaps is None:
             return values
         unexplained = penalty / (self.power + penalty + NEGLIGIBLE)
         weigh = self.filter(unexplained)
-        condition = self.filter((unexplained + EXP[0]) ** -EXP[1]) if EXP[1] else lambda x: x + 0
+        condition = self.filter(1 / self.xp.sqrt(unexplained + 1e-3))
         residual = -self.gaps * weigh(values)
         direction, previous = None, 1.0
         for _ in range(rounds):
@@ -121,6 +110,3 @@ class Canvas:
     def misfit(self, residual: Array) -> float:
         """The root mean square of a residual that is zero in the gaps."""
         return math.sqrt(backend.dot(residual, residual) / math.prod(self.crop(residual).shape))
-
-
-EXP = [1e-3, 0.5]

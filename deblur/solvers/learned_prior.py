@@ -32,12 +32,12 @@ def learned_prior(canvas: Canvas, noise: float, white: float) -> Iterator[tuple[
     inputs[6], inputs[7] = 4 * noise, 4 * white
     memory = np.zeros((MEMORY, rows // 2, columns // 2), np.float32)
 
-    scene = predicted = 0.0
+    scene: Array = 0.0
     residual = canvas.smoothly_filled()
     for stage in range(STAGES):
         penalty = stage_penalty(schedule[stage, :channels, :], roughness, level, excess)
         residual = canvas.completed(residual, penalty[0, ...], GAP_ROUNDS[stage])
-        residual = colour.to_opponent(canvas.respecting_clipping(residual, predicted))
+        residual = colour.to_opponent(residual)
         step = canvas.deconvolved(residual, penalty)
         scene = scene + step
         for first, planes in ((0, scene), (3, step if stage else step - residual)):

@@ -11,6 +11,7 @@ from deblur.convolution import Blur
 from deblur.solvers.acceleration import EPS, Path
 
 GUARD = math.sqrt(EPS)  # MATLAB's guard against dividing by zero
+ANCHOR = 0.08  # of full coverage: steadies the barely seen pixels beyond an open border
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,8 @@ class Counts:
     """The observation, and how far it is trusted.
 
     `data` already includes `readout` and is multiplied by `weights`. Residuals below `damping`
-    are left alone (White 1994). Predictions are held above `floor`.
+    are left alone (White 1994). Predictions are held above `floor`. Where `clipped`, the data are
+    only a lower bound.
     """
 
     data: Array
@@ -26,6 +28,7 @@ class Counts:
     readout: Array | float = 0.0
     damping: Array | float = 0.0
     floor: float = EPS
+    clipped: Array | None = None
 
     def exposure(self) -> Array:
         xp = backend.namespace(self.data)
@@ -43,6 +46,8 @@ class Counts:
             if not isinstance(readout, float) or readout:
                 predicted += readout
             predicted = xp.maximum(predicted, self.floor)
+            if self.clipped is not None:
+                data = xp.where(self.clipped[at], xp.maximum(data, predicted), data)
             residual = data - (predicted if self.weights is None else predicted * self.weights[at])
             squares.append(backend.dot(residual, residual))
             ratio = data / predicted

@@ -8,7 +8,7 @@ from deblur.solvers.canvas import Canvas
 
 COLOUR_STIFFNESS = 2.5  # colour differences vary less than brightness does
 RELAXATION = 1.7
-T = {"knee": 0.6}
+KNEE = 0.5  # of the typical gradient
 
 
 def total_variation(
@@ -21,7 +21,7 @@ def total_variation(
     xp, axes = canvas.xp, range(1, scene.ndim)
     stiffness = [1, COLOUR_STIFFNESS, COLOUR_STIFFNESS][: scene.shape[0]]
     stiffness = xp.reshape(backend.like(stiffness, scene), (-1, *[1] * len(axes)))
-    knee = T["knee"] * detail
+    knee = KNEE * detail
     coupling = weight / knee * stiffness
     blur, correlate = canvas.filter(canvas.otf), canvas.filter(xp.conj(canvas.otf))
     invert = canvas.filter(1 / (canvas.power + coupling * stiffness * canvas.roughness()))
@@ -29,7 +29,7 @@ def total_variation(
     debts = [xp.zeros_like(scene) for _ in axes]
     while True:
         predicted = colour.from_opponent(blur(scene))
-        residual = canvas.respecting_clipping(canvas.residual(predicted), predicted)
+        residual = canvas.residual(predicted)
         total = correlate(colour.to_opponent(predicted + residual))
         for i, axis in enumerate(axes):
             gradient = stiffness * (xp.roll(scene, -1, axis=axis) - scene)

@@ -4,7 +4,7 @@ from deblur import colour
 from deblur.backend import Array
 from deblur.solvers.canvas import Canvas
 
-ROUNDS = [10]
+GAP_ROUNDS = 10
 
 
 def wiener(canvas: Canvas, penalty: Array | float, per_colour: bool = False) -> Array:
@@ -14,8 +14,7 @@ def wiener(canvas: Canvas, penalty: Array | float, per_colour: bool = False) -> 
     green and blue, so they are filled there, under the penalty of brightness.
     """
     fill_penalty = penalty[0, ...] if per_colour else penalty  # type: ignore[index]
-    values = canvas.completed(canvas.smoothly_filled(), fill_penalty, ROUNDS[0])
-    values = canvas.respecting_clipping(values)
+    values = canvas.completed(canvas.smoothly_filled(), fill_penalty, GAP_ROUNDS)
     if per_colour:
         return colour.from_opponent(canvas.deconvolved(colour.to_opponent(values), penalty))
     return canvas.deconvolved(values, penalty)
