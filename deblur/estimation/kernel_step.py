@@ -1,14 +1,15 @@
 """Updating the PSF from predicted sharp edges. Training runs this very code on tensors."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+import scipy.fft
 from array_api_compat import array_namespace
-from scipy.fft import next_fast_len
 
-from deblur.psf.geometry import centred, normalised, offsets
+from deblur import fourier, threads
+from deblur.psf.geometry import centred, normalised, offsets, reframed, wrapped
 
 ITERATIONS = 24
 RIDGE = 0.003  # of the edges' energy: holds what they leave undetermined to the last estimate
@@ -28,7 +29,7 @@ def cut(periodic: Any, shape: tuple[int, ...]) -> Any:
 
 def lag_grid(support: tuple[int, ...]) -> tuple[int, ...]:
     """A periodic grid on which no two pixels of the support meet by wrapping."""
-    return tuple(next_fast_len(2 * length - 1, real=True) for length in support)
+    return tuple(scipy.fft.next_fast_len(2 * length - 1, real=True) for length in support)
 
 
 def refit(autocorrelation: Any, pull: Any, start: Any, support: Any, fft: Any) -> Any:
@@ -51,20 +52,48 @@ def refit(autocorrelation: Any, pull: Any, start: Any, support: Any, fft: Any) -
     return psf / xp.sum(psf, axis=(-2, -1), keepdims=True)
 
 
+class Evidence(NamedTuple):
+    """A region's sharp gradients, and what their blur leaves unexplained, on a periodic grid."""
+
+    edges: np.ndarray
+    residual: np.ndarray
+
+
+def updated(psf: np.ndarray, evidence: list[Evidence], support: tuple[int, ...]) -> np.ndarray:
+    """The PSF of shape `support` that best turns the edges into the picture's gradients."""
+    lags = lag_grid(support)
+
+    def correlations(region: Evidence) -> np.ndarray:
+        edges, residual = map(scipy.fft.rfft2, region)
+        spectra = np.stack([fourier.power(edges).sum(0), (edges.conj() * residual).sum(0)])
+        return cut(scipy.fft.irfft2(spectra, region.edges.shape[1:]), lags)
+
+    autocorrelation, pull = np.sum(threads.parallel_map(correlations, evidence), axis=0)
+    start, room = (
+        wrapped(x.astype(np.float32), lags) for x in (reframed(psf, support), np.ones(support))
+    )
+    found = refit(autocorrelation, pull, start, room, scipy.fft)
+    return reframed(np.fft.fftshift(found), support).astype(float)
+
+
 def room_to_grow(psf: np.ndarray) -> tuple[int, ...]:
     """The support for the next estimate, which is how the PSF finds its own size."""
     margin = 6 + max(psf.shape) // 4
     return tuple(length + 2 * margin for length in psf.shape)
 
 
-def tidied(psf: np.ndarray, faint: float = FAINT) -> np.ndarray:
-    """Drop specks of noise, keep faint tails that hang together, and recentre."""
+def cleaned(psf: np.ndarray, faint: float = FAINT, island: float = ISLAND) -> np.ndarray:
+    """Drop specks of noise, but keep faint tails that hang together."""
     smooth = cv2.GaussianBlur(psf, (0, 0), 0.8, borderType=cv2.BORDER_CONSTANT)
     _, labels = cv2.connectedComponents((smooth > faint * smooth.max()).astype(np.uint8))
     light = np.bincount(labels.ravel(), psf.ravel())
     light[0] = 0
-    kept = light >= min(ISLAND, light.max())
-    return centred(normalised(psf * kept[labels] * (psf > 0.1 * faint * psf.max())))
+    kept = light >= min(max(island, 1e-9), light.max())
+    return normalised(psf * kept[labels] * (psf > 0.1 * faint * psf.max()))
+
+
+def tidied(psf: np.ndarray, faint: float = FAINT, island: float = ISLAND) -> np.ndarray:
+    return centred(cleaned(psf, faint, island))
 
 
 def flattened(psf: np.ndarray, power: float = FLATTENING) -> np.ndarray:

@@ -4,6 +4,7 @@ What was not observed (the margin of an open border, missing pixels) is a gap. F
 the gaps with their most probable values makes the periodic solution the exact one.
 """
 
+import copy
 import math
 
 import numpy as np
@@ -51,6 +52,13 @@ class Canvas:
             seen = xp.ones_like(observed[:1, ...]) if missing is None else ~missing
             self.seen = self.embed(xp.astype(seen, observed.dtype))
             self.gaps = 1 - self.seen
+
+    def with_psf(self, psf: np.ndarray) -> "Canvas":
+        """The same frame and grid under another PSF that is no larger."""
+        other = copy.copy(self)
+        other.otf = fourier.transfer(psf, self.shape, self.observed)
+        other.power = fourier.power(other.otf)
+        return other
 
     def embed(self, frame: Array) -> Array:
         return windows.window(frame, self._whole)

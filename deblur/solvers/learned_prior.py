@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+import cv2
 import numpy as np
 
 from deblur import backend, colour, windows
@@ -11,7 +12,8 @@ from deblur.learned import runtime
 from deblur.learned.splitting import MEMORY, STAGES, stage_penalty
 from deblur.solvers.canvas import Canvas
 
-GAP_ROUNDS = [8, 3, 3, 3]
+GAP_ROUNDS = (14, 3, 3, 2)
+LOCAL = (129, 129)  # the network learned on patches, each with its own mean taken away
 
 
 def learned_prior(canvas: Canvas, noise: float, white: float) -> Iterator[tuple[Array, float]]:
@@ -43,6 +45,8 @@ def learned_prior(canvas: Canvas, noise: float, white: float) -> Iterator[tuple[
         for first, planes in ((0, scene), (3, step if stage else step - residual)):
             planes = windows.window(backend.to_host(planes), padded, circular=True)
             inputs[first : first + channels] = planes
+        for plane in inputs[:channels]:
+            plane -= cv2.blur(plane, LOCAL)
         correction, memory = runtime.run(f"prior{stage}", inputs=inputs, memory=memory)
         scene += backend.like(correction[:channels, : canvas.shape[0], : canvas.shape[1]], step)
         predicted = colour.from_opponent(blur(scene))

@@ -15,6 +15,7 @@ from deblur.training.scenes import Scenes
 
 SIZES = np.geomspace(3, 80, 15).round(1)
 GROUP = 20
+KIND = Recipe((128, 48), epochs=40)
 
 
 def _with_cloth(scene: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -72,5 +73,5 @@ def train(made: list[Example], seed: int, folder: Path) -> None:
     sized = [
         replace(x, label=str(SIZES[abs(np.log(SIZES / x.size)).argmin()])) for x in made if x.size
     ]
-    fitted(made, Recipe((128, 48), epochs=40, seed=seed)).model.save(folder / "kind.npz")
+    fitted(made, replace(KIND, seed=seed)).model.save(folder / "kind.npz")
     fitted(sized, Recipe((48,), epochs=30, seed=seed)).model.save(folder / "size.npz")
