@@ -52,7 +52,9 @@ def main(folder: Path) -> None:
     for name, work in WORK.items():
         common.row(f"`{name}`", *(timed(partial(work, *case)) for case in cases))
     for name in COMMANDS:
-        lines = ((name, path, "--psf", path.with_suffix(".npy"), "--overwrite") for *_, path in cases)
+        lines = (
+            (name, path, "--psf", path.with_suffix(".npy"), "--overwrite") for *_, path in cases
+        )
         common.row(f"`deblur {name}`", *(timed(partial(common.shell, *line)) for line in lines))
 
 

@@ -14,7 +14,9 @@ PSFS = ("shake:21,1", "motion:15,30", "disk:4", "gaussian:sigma=1.6")
 NOISES = (0.005, 0.01, 0.03)
 
 
-def by_channel(method: Callable, image: np.ndarray, psf: np.ndarray, pad: int, *args: float) -> np.ndarray:
+def by_channel(
+    method: Callable, image: np.ndarray, psf: np.ndarray, pad: int, *args: float
+) -> np.ndarray:
     planes = np.moveaxis(np.atleast_3d(image) / np.float32(255), -1, 0)
     inner = np.s_[pad : -pad or None]
     results = [method(np.pad(x, pad, "edge"), psf, *args)[inner, inner] for x in planes]
@@ -31,12 +33,20 @@ def oracle(method: Callable, settings: tuple) -> Callable:
 
 METHODS = {
     "The blurred input": lambda seen, psf, _: seen,
-    "scikit-image `wiener`, balance 0.1": lambda seen, psf, _: by_channel(restoration.wiener, seen, psf, 0, 0.1),
-    "scikit-image `wiener`, padded, best balance": oracle(restoration.wiener, tuple(np.geomspace(1e-3, 1, 10))),
-    "scikit-image `richardson_lucy`, padded, best count": oracle(restoration.richardson_lucy, (3, 6, 12, 25, 50)),
+    "scikit-image `wiener`, balance 0.1": lambda seen, psf, _: by_channel(
+        restoration.wiener, seen, psf, 0, 0.1
+    ),
+    "scikit-image `wiener`, padded, best balance": oracle(
+        restoration.wiener, tuple(np.geomspace(1e-3, 1, 10))
+    ),
+    "scikit-image `richardson_lucy`, padded, best count": oracle(
+        restoration.richardson_lucy, (3, 6, 12, 25, 50)
+    ),
     "`wiener`": lambda seen, psf, _: deblur.wiener(seen, psf).image,
     "`lucy`": lambda seen, psf, _: deblur.lucy(seen, psf).image,
-    "`restore --prior classical`": lambda seen, psf, _: deblur.restore(seen, psf, prior="classical").image,
+    "`restore --prior classical`": lambda seen, psf, _: (
+        deblur.restore(seen, psf, prior="classical").image
+    ),
     "`restore`": lambda seen, psf, _: deblur.restore(seen, psf).image,
     "`blind`, not given the PSF": lambda seen, psf, _: deblur.blind(seen).image,
 }

@@ -54,7 +54,12 @@ def arrays() -> float:
     small, medium, large = (grey_floats(*shape) for shape in (SMALL, MEDIUM, LARGE))
     for name, image, target in ("0.25", small, "2x"), ("6", large, "4x"):
         peers = peer_lucy(image, 10, 2)
-        compared(f"Ten plain Lucy iterations, {name} MP", lambda x=image: deblur.lucy(x, SHAKE, 10, False), peers, target)
+        compared(
+            f"Ten plain Lucy iterations, {name} MP",
+            lambda x=image: deblur.lucy(x, SHAKE, 10, False),
+            peers,
+            target,
+        )
     steps = steps_to_match(large)
     compared(
         f"Likelihood of 100 plain iterations, 6 MP ({steps} accelerated)",
@@ -79,13 +84,20 @@ def arrays() -> float:
     )
     compared("`wiener`, automatic, 1 MP", lambda: deblur.wiener(medium, SHAKE), {}, "0.3 s")
     compared("`restore`, automatic, 1 MP", lambda: deblur.restore(medium, SHAKE), {}, "2 s")
-    compared("The same, classical prior", lambda: deblur.restore(medium, SHAKE, prior="classical"), {}, "2 s")
+    compared(
+        "The same, classical prior",
+        lambda: deblur.restore(medium, SHAKE, prior="classical"),
+        {},
+        "2 s",
+    )
     return peers["scikit-image"]
 
 
 def files(folder: Path, yardstick: float) -> None:
     photo, found = folder / "photo.jpg", folder / "psf.npy"
-    Image.fromarray(common.photograph(common.mosaic(*PHOTO), SHAKE, 0.005)[0]).save(photo, quality=92)
+    Image.fromarray(common.photograph(common.mosaic(*PHOTO), SHAKE, 0.005)[0]).save(
+        photo, quality=92
+    )
     compared(
         "`deblur blind`, 12 MP JPEG, file to file",
         lambda: shell("blind", photo, "--save-psf", found, "--overwrite"),
@@ -93,7 +105,9 @@ def files(folder: Path, yardstick: float) -> None:
         "1x, 1500 MB",
         True,
     )
-    compared("`assess`, 12 MP JPEG, with reading", lambda: deblur.assess(deblur.read(photo)), {}, "0.5 s")
+    compared(
+        "`assess`, 12 MP JPEG, with reading", lambda: deblur.assess(deblur.read(photo)), {}, "0.5 s"
+    )
     compared("`deblur assess` on it", lambda: shell("assess", photo), {}, "", True)
     compared("`deblur --help`", lambda: shell("--help"), {}, "0.15 s", True)
 
@@ -103,7 +117,9 @@ def files(folder: Path, yardstick: float) -> None:
         deblur.write(many / f"{index}.png", scene[:256, 10 * index :][:, :256])
     line = "lucy", many, "--psf", found, "--overwrite", "--jobs"
     one_job = {"one job": seconds(lambda: shell(*line, 1), 1)}
-    compared("`deblur lucy`, 200 small files, two jobs", lambda: shell(*line, 2), one_job, "1.7x", True)
+    compared(
+        "`deblur lucy`, 200 small files, two jobs", lambda: shell(*line, 2), one_job, "1.7x", True
+    )
 
     psf = np.load(found)
     likeness = signal.correlate(psf, SHAKE).max() / np.linalg.norm(psf) / np.linalg.norm(SHAKE)

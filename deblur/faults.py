@@ -73,7 +73,7 @@ def partly_defocused(
     rng: np.random.Generator, scene: np.ndarray, sigma: float, sharp_share: float = 0.5
 ) -> np.ndarray:
     """Put part of a grey scene outside the depth of field."""
-    near = rng.normal(size=(3, 3)).astype(np.float32)
+    near: np.ndarray = rng.normal(size=(3, 3)).astype(np.float32)
     near = cv2.resize(near, scene.shape[::-1], interpolation=cv2.INTER_CUBIC)
     near = ((near - np.quantile(near[::4, ::4], 1 - sharp_share)) * 4 + 0.5).clip(0, 1)
     return scene * near + cv2.GaussianBlur(scene, (0, 0), sigma) * (1 - near)

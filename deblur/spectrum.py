@@ -16,10 +16,11 @@ from deblur.backend import Array
 
 SCENE_SLOPES = (0.5, 1.0, 1.5, 2.0)  # powers of 1 / roughness; photographs lie near 1.2
 COLOURED_TAX = 0.15  # coloured noise must explain the data this much better than the scene does
+FLAT_TAX = 0.03  # and a scene that is nearly white, this much better than noise does
+TRUST = 0.7  # real scenes stray from any power law, so a crowded cell is not that much surer
 LEAST_NOISE = 2e-4  # of the picture's range
 RINGS, SHELLS = 24, 24  # bins by roughness and by the OTF's power
 ROUNDS = 120
-T = {"tax": 0.15}
 
 
 def _scene_terms(roughness: Array) -> list[Array]:
@@ -121,10 +122,9 @@ def _fit(
     split = len(scene_terms)
     terms = np.concatenate([scene_terms * passed, noise_terms]) + 1e-30
     tax = np.ones(len(terms))
-    tax[split + 1 :] += T["tax"]
-    tax[0] += T.get("flat", 0.03)
-    # Real scenes stray from any power law, so a crowded cell is not that much surer.
-    trust = counts ** T.get("trust", 0.7)
+    tax[split + 1 :] += COLOURED_TAX
+    tax[0] += FLAT_TAX
+    trust = counts**TRUST
     weights = trust.sum() / (terms / power @ trust) / len(terms)
     for _ in range(ROUNDS):
         predicted = weights @ terms

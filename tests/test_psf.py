@@ -56,7 +56,8 @@ def test_specs_by_place_and_by_name_agree(length, angle):
         np.testing.assert_array_equal(psf.parse(text), psf.motion(length, angle))
 
 
-ARGUMENTS = "0 -1 3 2.5 1e9 1e400 nan x 3x4 1x2x3 size=5 sigma=2 seed=0.5 a=1 = \u0663".split()
+ARGUMENTS = ["0", "-1", "3", "2.5", "1e9", "1e400", "nan", "x", "3x4", "1x2x3", "\u0663"]
+ARGUMENTS += ["size=5", "sigma=2", "seed=0.5", "a=1", "="]
 
 
 @given(st.sampled_from([*FAMILIES, "other"]), st.lists(st.sampled_from(ARGUMENTS), max_size=4))

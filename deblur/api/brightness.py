@@ -52,7 +52,10 @@ def _grey(source: Source, plane: tuple[int, ...], linear: bool) -> np.ndarray:
     grey = np.empty(source.shape, np.float32)
     plain = not (dtypes.is_float(source.pixels) or linear) and source.missing is None
     for top in range(0, len(grey), BAND):
-        index, band = (*plane, slice(None), slice(top, min(top + BAND, len(grey))), ...), grey[top : top + BAND]
+        index, band = (
+            (*plane, slice(None), slice(top, min(top + BAND, len(grey))), ...),
+            grey[top : top + BAND],
+        )
         first, *others = backend.to_host(source.pixels[index]) if plain else source.peek(index)
         band[:] = first
         for channel in others:

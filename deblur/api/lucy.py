@@ -44,9 +44,7 @@ def _steps(
 
     start = blur.adjoint(counts.data, averaged)
     coverage += ANCHOR
-    for path, misfit in richardson_lucy(
-        blur, counts, coverage, Path(start), accelerate, ANCHOR
-    ):
+    for path, misfit in richardson_lucy(blur, counts, coverage, Path(start), accelerate, ANCHOR):
         yield blur.crop(path.current), misfit
 
 

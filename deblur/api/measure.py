@@ -27,7 +27,9 @@ def filled(sample: np.ndarray) -> np.ndarray:
     return canvas.crop(canvas.smoothly_filled())
 
 
-def measure(source: Source, psf: np.ndarray, cleaned: Callable[[np.ndarray], np.ndarray] | None = None) -> list[Spectrum]:
+def measure(
+    source: Source, psf: np.ndarray, cleaned: Callable[[np.ndarray], np.ndarray] | None = None
+) -> list[Spectrum]:
     """One spectrum for each opponent colour."""
     size = tuple(map(min, sample_size(psf), source.shape))
     samples = source.samples(size, int(np.clip(SAMPLED_PIXELS // np.prod(size), 2, 9)))

@@ -50,7 +50,8 @@ def _axis_order(axes: str, space: int) -> tuple[list[int], int | None]:
 
 def _opened(picture: Picture, space: int) -> tuple[np.ndarray, dict[str, Any], list[int]]:
     """The picture's colours as an array, the options that describe it, and its axis order."""
-    pixels, options = picture.pixels, {}
+    pixels = picture.pixels
+    options: dict[str, Any] = {}
     if picture.axes is None:
         return pixels, options, list(range(pixels.ndim))
     order, options["channel_axis"] = _axis_order(picture.axes, max(space, 2))

@@ -153,7 +153,7 @@ class Work:
 
 
 def arranged_mask(missing: Any, image: Array, layout: Layout) -> Array | None:
-    """The caller's mask of missing pixels, with or without a channel axis, in the image's layout."""
+    """The caller's mask, with or without a channel axis, in the image's layout."""
     if missing is None:
         return None
     if is_lazy(image):

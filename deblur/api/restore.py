@@ -83,13 +83,17 @@ def restore(
         levels = source.levels
 
         def cleaned(sample: np.ndarray) -> np.ndarray:
-            roughly = float(np.std(np.diff(sample[..., ::4, :]))) if sample.size > 99 and psf.ndim > 1 else 0
+            roughly = (
+                float(np.std(np.diff(sample[..., ::4, :])))
+                if sample.size > 99 and psf.ndim > 1
+                else 0
+            )
             if (hot := outliers.hot_pixels(sample, psf, roughly / 2)) is not None:
                 sample = filled(np.where(hot, np.nan, sample))
             return without_glare(sample, psf, levels.least, levels.ceiling)[0]
 
         spectra = measure(source, psf, cleaned)
-        noise, white = spectra[0].effective * T["n"], spectra[0].white * T["n"]*T['w']
+        noise, white = spectra[0].effective * T["n"], spectra[0].white * T["n"] * T["w"]
 
         def solve(tile: Tile) -> Array:
             xp = backend.namespace(tile.planes)

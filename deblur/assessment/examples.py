@@ -98,5 +98,5 @@ def from_survey(
         box = survey.boxes[rng.integers(len(survey.boxes))]
         starts = (max(part.start - rng.integers(LARGEST_SCENE - WINDOW), 0) for part in box)
         scene = survey.grey[tuple(slice(start, start + LARGEST_SCENE) for start in starts)]
-        made += from_scene(np.ascontiguousarray(np.rot90(scene, rng.integers(4))), rng)
+        made += from_scene(np.ascontiguousarray(np.rot90(scene, int(rng.integers(4)))), rng)
     return made

@@ -14,16 +14,18 @@ RINGS = 10
 COUNT = 288
 _TURNS = np.arange(DIRECTIONS) * np.pi / DIRECTIONS
 _COS, _SIN = np.cos(_TURNS), -np.sin(_TURNS)
-_STEERING = np.float32([_COS, _SIN]).T, np.float32([_COS**2, 2 * _COS * _SIN, _SIN**2]).T
+_STEERING = [
+    np.stack(x, 1, dtype="f4") for x in ((_COS, _SIN), (_COS**2, 2 * _COS * _SIN, _SIN**2))
+]
 _ORDERS = ((1, 0), (0, 1)), ((2, 0), (1, 1), (0, 2))
 _CELLS = (
     np.searchsorted(np.geomspace(0.02, 0.45, RINGS - 1), FREQUENCY) * DIRECTIONS
     + np.rint(DIRECTION / np.pi * DIRECTIONS).astype(int) % DIRECTIONS
 ).ravel()
 _CELL_SIZES = np.bincount(_CELLS)
-_FOLD = np.float32(
-    [[abs((i + 6) % 12 - 6) in g for i in range(12)] for g in ([0], [1], [2, 3], [4, 5], [6])]
-)
+# Turns by the same amount to either side are averaged, for a mirror image is blurred alike.
+_AWAY = np.minimum(np.arange(DIRECTIONS), DIRECTIONS - np.arange(DIRECTIONS))
+_FOLD = np.array([np.isin(_AWAY, group) for group in ([0], [1], [2, 3], [4, 5], [6])], "f4")
 _FOLD /= _FOLD.sum(1, keepdims=True)
 
 
@@ -54,7 +56,9 @@ def features(window: np.ndarray) -> np.ndarray:
     norms = np.array([_derivative_norms(level) for level in levels])
     # Light trails are crisp though the picture is not; an opening takes them out.
     unlit = cv2.morphologyEx(levels[1], cv2.MORPH_OPEN, np.ones((5, 5)))
-    unlit = np.minimum(levels[0], cv2.resize(cv2.dilate(unlit, None), window.shape[::-1]))
+    unlit = np.minimum(
+        levels[0], cv2.resize(cv2.dilate(unlit, np.ones((3, 3))), window.shape[::-1])
+    )
     unlit_norms = np.array([_derivative_norms(x) for x in (unlit, cv2.pyrDown(cv2.pyrDown(unlit)))])
     unlit_norms -= norms[3, 1].mean()
     norms -= norms[3, 1].mean()

@@ -14,8 +14,8 @@ FREQUENCY = np.hypot(_CYCLES[:, None], _CYCLES)
 DIRECTION = np.arctan2(-_CYCLES[:, None], _CYCLES) % np.pi
 RING = np.rint(FREQUENCY * WINDOW).astype(int).ravel()
 RING_SIZES = np.maximum(np.bincount(RING), 1)
-LENGTHS = np.arange(3, 90, 0.5, np.float32)
-ANGLES = np.arange(0, 180, 1.0, np.float32)
+LENGTHS = np.arange(3, 90, 0.5, dtype=np.float32)
+ANGLES = np.arange(0, 180, 1.0, dtype=np.float32)
 RADII = np.geomspace(1.4, 32, 140)
 TREND = 10  # frequency steps: what varies more slowly is the scene's own
 
@@ -65,7 +65,7 @@ def ripples(power: np.ndarray) -> Ripples:
     marks = (level - trend) * clear
     energy = float(np.sqrt(np.mean(marks**2))) + 1e-6
 
-    cepstrum = cv2.dft(np.fft.ifftshift(marks), flags=cv2.DFT_COMPLEX_OUTPUT)[..., 0]
+    cepstrum: np.ndarray = cv2.dft(np.fft.ifftshift(marks), flags=cv2.DFT_COMPLEX_OUTPUT)[..., 0]
     cepstrum = np.fft.fftshift(cepstrum) / (WINDOW * energy)
     polar = _polar(cepstrum, LENGTHS)
     spread = np.sqrt(cv2.blur(np.mean(polar**2, 0, keepdims=True), (25, 1))) + 0.3

@@ -12,7 +12,7 @@ SMALLEST = 32  # pixels a side
 CELL = 16
 DULL = 0.3  # of the best window's fine detail: below this lies background
 MOST_WINDOWS = 5
-_FINEST = np.float32([1, -2, 1]) / np.sqrt(np.float32(6))  # white noise keeps its deviation
+_FINEST = np.array([1, -2, 1]) / 6**0.5  # white noise keeps its deviation
 
 
 def cell_means(values: np.ndarray, side: int) -> np.ndarray:
@@ -28,7 +28,7 @@ def richest(
     spans = [min(max(n // cell, 1), m) for n, m in zip(size, scores.shape, strict=True)]
     means = cv2.blur(scores, spans[::-1], anchor=(0, 0))
     means = means[: len(means) - spans[0] + 1, : means.shape[1] - spans[1] + 1]
-    chosen = []
+    chosen: list[tuple[Box, float]] = []
     while len(chosen) < count and np.isfinite(best := means.max()):
         place = np.unravel_index(means.argmax(), means.shape)
         starts = [min(int(i) * cell, n - m) for i, n, m in zip(place, shape, size, strict=True)]
@@ -87,6 +87,6 @@ class Survey:
             if min(window.shape) // side < 4:
                 break
             band = cv2.Laplacian(cell_means(window, side), -1)[1:-1, 1:-1] * side / 20**0.5
-            if band.std() > (1.6 + 4 / band.size**0.5) * noise or abs(band).max() > 7 * noise:
+            if band.std() > (1.6 + 4 / band.size**0.5) * noise or np.abs(band).max() > 7 * noise:
                 return True
         return False

@@ -53,7 +53,8 @@ def _is_image(path: Path) -> bool:
 
 def find_images(inputs: Collection[Path], avoided: Collection[Path] = ()) -> Findings:
     """List each image once. Files named outright count as images, whatever their names."""
-    images, others = {}, 0
+    images: dict[Path, Found] = {}
+    others = 0
     for given in inputs:
         if not os.path.isdir(given):  # noqa: PTH112 (Path.is_dir raises on a long name)
             images.setdefault(given.absolute(), Found(given, None))

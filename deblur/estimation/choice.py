@@ -1,14 +1,10 @@
 """Choosing among a free-form PSF, the parametric ones and no blur at all."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from deblur.assessment.ripples import power_of, ripples
-from deblur.assessment.survey import Survey
-from deblur.assessment.verdict import Verdict
 from deblur.estimation import families, free_form
 from deblur.estimation.families import Shape
 from deblur.estimation.pyramid import pyramid

@@ -15,7 +15,7 @@ ITERATIONS = 24
 RIDGE = 0.003  # of the edges' energy: holds what they leave undetermined to the last estimate
 FAINT = 0.03  # of the smoothed peak: below this is noise
 ISLAND = 0.015  # of the light: a detached piece with less is noise
-FLATTENING = 0.8
+FLATTENING = 0.9
 
 
 def cut(periodic: Any, shape: tuple[int, ...]) -> Any:

@@ -33,5 +33,5 @@ def write(path: Path, picture: Picture) -> None:
     samples = picture.shape[2] if picture.ndim > 2 else 1
     mode = ("L", "LA", "RGB", "RGBA")[samples - 1] + (";16" if picture.dtype == np.uint16 else "")
     options = pillow.save_options(picture) | {"quality": QUALITY} | picture.extras
-    size, data = picture.shape[1::-1], picture.pixels.tobytes()
+    size, data = (picture.shape[1], picture.shape[0]), picture.pixels.tobytes()
     pillow_heif.encode(mode, size, data, path, chroma=444, **options)

@@ -43,7 +43,9 @@ def to_picture(image: Image.Image) -> Picture:
 
 def to_image(picture: Picture) -> Image.Image:
     if picture.mode == "cmyk":
-        return Image.frombytes("CMYK", picture.shape[1::-1], picture.pixels.tobytes())
+        return Image.frombytes(
+            "CMYK", (picture.shape[1], picture.shape[0]), picture.pixels.tobytes()
+        )
     return Image.fromarray(picture.pixels)
 
 

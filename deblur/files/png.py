@@ -27,11 +27,11 @@ def _kept_chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
         file.seek(start + length + 4)
 
 
-def _spliced(encoded: bytes, chunks: list[tuple[bytes, bytes]]) -> bytes:
+def _spliced(encoded: bytes | bytearray, chunks: list[tuple[bytes, bytes]]) -> bytes:
     file = io.BytesIO()
     for chunk in chunks:
         PngImagePlugin.putchunk(file, *chunk)
-    return encoded[:AFTER_HEADER] + file.getvalue() + encoded[AFTER_HEADER:]
+    return b"".join([encoded[:AFTER_HEADER], file.getvalue(), encoded[AFTER_HEADER:]])
 
 
 def read(path: Path) -> Picture:

@@ -16,7 +16,7 @@ from deblur.errors import DeblurError
 from deblur.files import calibration, orientation, tiff_exif
 from deblur.picture import Picture
 
-MODES = {
+MODES: dict[int, str] = {
     PHOTOMETRIC.MINISBLACK: "grey",
     PHOTOMETRIC.MINISWHITE: "grey",
     PHOTOMETRIC.PALETTE: "grey",

@@ -18,7 +18,7 @@ def imnoise(image: Any, kind: str = "gaussian", *parameters: Any, rng: Any = Non
     kind = checks.choice("noise", kind.lower(), KINDS)
     values = to_unit(image, image.dtype).clip(0, 1)
     if kind == "gaussian":
-        mean, variance = (*parameters, *(0, 0.01)[len(parameters) :])
+        mean, variance = [*parameters, *(0, 0.01)[len(parameters) :]][:2]
         sigma = checks.number("variance", variance, 0) ** 0.5
         values = noise.gaussian(values + checks.number("mean", mean), sigma, generator)
     elif kind == "localvar":

@@ -41,6 +41,7 @@ def blind_richardson_lucy(
     other's estimate as it was before extrapolation.
     """
     xp, exposure = backend.namespace(counts.data), counts.exposure()
+    light: Array
     uniform = boundary == "circular" and counts.weights is None
     while True:
         scene_ahead, psf_ahead = scene.ahead(), unit_sum(psf.ahead())

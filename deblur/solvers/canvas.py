@@ -16,7 +16,9 @@ SEAM = 8  # room between opposite margins, over which one side of the scene turn
 NEGLIGIBLE = 1e-30
 
 
-def wiener_response(otf: Array, power: Array, penalty: Array | float, floor: float) -> Array:
+def wiener_response(
+    otf: Array, power: Array, penalty: Array | float, floor: Array | float
+) -> Array:
     xp = backend.namespace(otf)
     return xp.conj(otf) * (1 / xp.maximum(power + penalty, floor))
 

@@ -32,13 +32,17 @@ def _separated(
     data, weights = xp.maximum(light, 1e-3), None
     if missing is not None:
         weights, clipped = xp.astype(~missing, data.dtype), clipped & ~missing
-    counts = Counts(data if weights is None else data * weights, weights, floor=1e-4, clipped=clipped)
+    counts = Counts(
+        data if weights is None else data * weights, weights, floor=1e-4, clipped=clipped
+    )
     blur = Blur(psf, data, boundary)
     hidden = xp.clip(blur.adjoint(xp.astype(clipped, data.dtype)), 0.0, 1.0)
     coverage = blur.adjoint(counts.exposure()) + ANCHOR
 
     def improved(scene: Array, count: int) -> Array:
-        return iterate(richardson_lucy(blur, counts, coverage, Path(scene), True, ANCHOR), count).current
+        return iterate(
+            richardson_lucy(blur, counts, coverage, Path(scene), True, ANCHOR), count
+        ).current
 
     scene = improved(blur.extend(data), ITERATIONS[0])
     scene *= 1 + LAMP_BOOST * hidden**4 * xp.clip(scene / white - LAMP, 0.0, 2.0)
@@ -88,7 +92,9 @@ def without_glare(
     def repair(job: tuple[int, Box, Box]) -> None:
         channel, core, reach = job
         gaps = None if missing is None else missing[channel, *reach]
-        seen, cut = _separated(planes[channel, *reach] - black, ceiling - black, psf, boundary, gaps)
+        seen, cut = _separated(
+            planes[channel, *reach] - black, ceiling - black, psf, boundary, gaps
+        )
         inner = windows.within(core, reach)
         repaired[channel, *core], excess[channel, *core] = seen[inner] + black, cut[inner]
 

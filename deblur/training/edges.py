@@ -14,9 +14,10 @@ import scipy.fft
 import torch
 from torch import Tensor, nn
 
+from deblur import faults
 from deblur.estimation import kernel_step, views
 from deblur.psf.geometry import centred, normalised, reframed, rescaled, wrapped
-from deblur import faults
+from deblur.training import overlays
 from deblur.training.export import export
 from deblur.training.loop import batched
 from deblur.training.scenes import Scenes, seamless
@@ -74,7 +75,15 @@ def photograph(
     scenes: Scenes, rng: np.random.Generator, otf: np.ndarray, noise: float, shrink: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return a scene and its photograph, with the ways real ones depart from the model."""
-    scene = scenes.patch(rng, SIDE, shrink).mean(-1) * np.float32(rng.uniform(0.55, 1))
+    if rng.random() < 0.15:
+        scene = overlays.squeezed(
+            scenes.patch(rng, SIDE * int(rng.integers(3, 7))).mean(-1), SIDE, rng
+        )
+    else:
+        scene = scenes.patch(rng, SIDE, shrink).mean(-1)
+    if rng.random() < 0.06:
+        scene = overlays.with_cloth(scene, rng)
+    scene = scene * np.float32(rng.choice([rng.uniform(0.55, 1), 1 / (scene.max() + 0.01)]))
     if rng.random() < 0.2 / shrink:  # part of the scene lies outside the depth of field
         scene = faults.partly_defocused(rng, scene, rng.uniform(1, 4))
     scene = seamless(scene).clip(0)
@@ -115,7 +124,7 @@ def episode(scenes: Scenes, rng: np.random.Generator) -> Episode:
     size = max(faults.log_uniform(rng, 2.5, LARGEST[kind]) for _ in range(2))
     final_psf = faults.random_psf(rng, kind, size)
     final_noise = float(np.clip(np.exp(rng.normal(np.log(0.007), 0.8)), 0.001, 0.05))
-    levels = max(0, round(2 * np.log2(size / faults.log_uniform(rng, 3, 14))))
+    levels = max(0, round(2 * np.log2(size / faults.log_uniform(rng, 2.2, 12))))
     # Half the episodes end where a larger photograph would still have levels to go.
     extra_shrink = float(rng.choice([1, rng.uniform(1, 3)]))
     final_noise /= extra_shrink
@@ -133,7 +142,7 @@ def episode(scenes: Scenes, rng: np.random.Generator) -> Episode:
             trial = reframed(trial, np.minimum(trial.shape, SUPPORT).tolist())
             trial = (trial / trial.sum()).astype(np.float32)
             trial_otf = transfer(trial)
-            weights = np.float32([1, views.FIRMNESS])[:, None, None] * views.smoothing(noise)
+            weights = np.array([1, views.FIRMNESS], "f4")[:, None, None] * views.smoothing(noise)
             gentle, firm = scipy.fft.irfft2(
                 trial_otf.conj() * spectrum / (abs(trial_otf) ** 2 + weights * ROUGHNESS)
             )

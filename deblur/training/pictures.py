@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import cv2
-import matplotlib.cbook
+import matplotlib
 import numpy as np
 import skimage.data
 from PIL import Image
@@ -41,7 +41,7 @@ LONGEST_SIDE = 1100  # a camera's own pixels are soft; shrunk, they show what sh
 def load_pictures(share: Path) -> list[np.ndarray]:
     """Return every photograph as float RGB; `share` holds the Debian packages' files."""
     images = [Image.fromarray(getattr(skimage.data, name)()) for name in FROM_SCIKIT_IMAGE]
-    images.append(Image.open(matplotlib.cbook.get_sample_data("grace_hopper.jpg")))
+    images.append(Image.open(Path(matplotlib.get_data_path(), "sample_data/grace_hopper.jpg")))
     images += [Image.open(share / name) for name in FROM_DEBIAN]
     pictures = []
     for image in images:

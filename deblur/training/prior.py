@@ -8,10 +8,10 @@ import scipy.fft
 import torch
 from torch import Tensor, nn
 
+from deblur import faults
 from deblur.colour import to_opponent
 from deblur.learned.splitting import MEMORY, STAGES, stage_penalty
 from deblur.psf.geometry import wrapped
-from deblur import faults
 from deblur.training.export import export
 from deblur.training.loop import batched
 from deblur.training.scenes import Scenes, seamless
@@ -54,7 +54,8 @@ class Prior(nn.Module):
         roughness = torch.as_tensor(ROUGHNESS, device=device)
         levels = (torch.cat([noise, white], 1) * 4).expand(-1, -1, SIDE, SIDE)
         data, power = otf.conj() * torch.fft.rfft2(observed), otf.abs() ** 2
-        estimate, memory, estimates = torch.zeros_like(observed), observed.new_zeros(1), []
+        estimate, memory = torch.zeros_like(observed), observed.new_zeros(1)
+        estimates: list[Tensor] = []
         for stage, schedule in zip(self.stages, self.schedule, strict=True):
             penalty = stage_penalty(schedule[:channels], roughness, noise, (noise / white).log())
             fitted = torch.fft.irfft2(

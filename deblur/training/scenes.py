@@ -36,7 +36,7 @@ class Scenes:
             sources is self.drawings and rng.random() < 0.6 / shrink
         ):  # no lens is as crisp as a drawing
             patch = cv2.GaussianBlur(patch, (5, 5), rng.uniform(0.3, 0.7))
-        patch = np.rot90(patch, rng.integers(4))[:: rng.choice([1, -1])]
+        patch = np.rot90(patch, int(rng.integers(4)))[:: rng.choice([1, -1])]
         if rng.random() < 0.3:
             patch = patch[..., rng.permutation(3)]
         if rng.random() < 0.15:
@@ -46,7 +46,7 @@ class Scenes:
 
 
 def seamless(planes: np.ndarray) -> np.ndarray:
-    """Remove the jump between opposite sides (Moisan 2011), so a patch can be blurred circularly."""
+    """Remove the jump between opposite sides (Moisan 2011), for a circular blur."""
     jumps = np.zeros_like(planes)
     for view, source in ((jumps, planes), (jumps.swapaxes(-1, -2), planes.swapaxes(-1, -2))):
         step = source[..., -1] - source[..., 0]

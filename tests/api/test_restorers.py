@@ -166,7 +166,11 @@ def test_linear_light_suits_a_blur_that_happened_there():
 def test_strength_smooths_and_the_network_beats_total_variation():
     seen, truth = photograph(colour())
     weak, usual, strong = (deblur.restore(seen, SHAKE, x).image for x in (0.3, 1, 4))
-    assert abs(np.diff(weak, axis=0)).mean() > abs(np.diff(usual, axis=0)).mean() > abs(np.diff(strong, axis=0)).mean()
+    assert (
+        abs(np.diff(weak, axis=0)).mean()
+        > abs(np.diff(usual, axis=0)).mean()
+        > abs(np.diff(strong, axis=0)).mean()
+    )
     assert gain(usual, RESTORERS["classical"](seen, SHAKE).image, truth) > 0.4
 
 
