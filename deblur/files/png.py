@@ -1,6 +1,7 @@
 """PNG: imagecodecs for pixels, which Pillow would cut to 8 bits, and Pillow for the chunks."""
 
 import io
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from deblur.picture import Picture
 KEPT = b"gAMA cHRM sRGB cICP mDCV cLLI pHYs sCAL oFFs tIME tEXt zTXt iTXt".split()
 AFTER_HEADER = 33  # the signature and IHDR
 XMP_KEY = "XML:com.adobe.xmp"
+
+# libpng remarks on every interlaced file; show that only to programs that ask for logs.
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
 
 def _kept_chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:

@@ -197,7 +197,7 @@ def write(path: Path, picture: Picture) -> None:
         resolution=resolution,
         resolutionunit=unit,
         iccprofile=picture.icc,
-        software=str(text.get(SOFTWARE) or "deblur").encode(),
+        software=str(text.get(SOFTWARE) or "").encode() or False,
         extratags=tags,
         **options,
     )
