@@ -19,8 +19,9 @@ def number(
     if not fits or (above and value == least):
         bounds = [f"{'above' if above else 'at least'} {least:g}"] * math.isfinite(least)
         bounds += [f"at most {most:g}"] * math.isfinite(most)
+        shown = value if isinstance(value, Real) else f"a {type(value).__name__}"
         wanted = f"a finite number {' and '.join(bounds)}".strip()
-        raise DeblurError(f"The {name} is {value}; give {wanted}.")
+        raise DeblurError(f"The {name} is {shown}; give {wanted}.")
     return float(value)
 
 

@@ -15,6 +15,8 @@ SSIM_WINDOW = 7
 def _comparable(image: Any, reference: Any) -> tuple[np.ndarray, np.ndarray, float]:
     """Both as fractions of their type's full scale, and the peak value to judge errors by."""
     image, reference = np.asarray(image), np.asarray(reference)
+    if {image.dtype.kind, reference.dtype.kind} - set("buif"):
+        raise DeblurError("That is not an image; give real numbers, such as a result's .image.")
     if image.shape != reference.shape:
         raise DeblurError(
             f"The images have shapes {image.shape} and {reference.shape}; compare like with like."

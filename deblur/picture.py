@@ -27,6 +27,10 @@ class Picture:
         Micrometres along each calibrated axis.
     orientation
         The EXIF orientation that was applied on reading.
+    origin
+        The column and row of the file at which a cropped picture starts.
+    no_data
+        The value that marks missing pixels, if the file declares one.
     format, suffix, extras
         The file's true format, the ending of its name, and what only that format can store.
     """
@@ -41,6 +45,8 @@ class Picture:
     dpi: tuple[float, float] | None = None
     voxel_size: dict[str, float] = field(default_factory=dict)
     orientation: int = 1
+    origin: tuple[int, int] = (0, 0)
+    no_data: float | None = None
     format: str | None = None
     suffix: str = ""
     extras: dict[str, Any] = field(default_factory=dict, repr=False)
@@ -87,7 +93,8 @@ class Picture:
                 "picture; give X,Y,WIDTH,HEIGHT in pixels."
             )
         parts = {"X": slice(x, x + width), "Y": slice(y, y + height)}
-        return replace(self, pixels=pixels[tuple(parts.get(a, slice(None)) for a in letters)])
+        pixels = pixels[tuple(parts.get(axis, slice(None)) for axis in letters)]
+        return replace(self, pixels=pixels, origin=(self.origin[0] + x, self.origin[1] + y))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.pixels, dtype, copy=copy)

@@ -55,10 +55,13 @@ class Spectrum:
     ratio: float
     detail: float  # the scene's root-mean-square gradient, judged at those same frequencies
 
+    def scene(self, roughness: Array) -> Array:
+        return _mix(self.scene_weights, _scene_terms(roughness))
+
     def penalty(self, roughness: Array) -> Array:
         """Noise over scene at each frequency, as the Wiener filter needs it."""
         noise = _mix(self.noise_weights, _noise_terms(roughness, self.reach))
-        return noise / _mix(self.scene_weights, _scene_terms(roughness))
+        return noise / self.scene(roughness)
 
 
 def taper(length: int) -> np.ndarray:

@@ -41,7 +41,9 @@ def checked_method(
     if method == "rl":
         others = {"family": family, "strength": strength, "prior": prior}
         if (init is None) == (psf_size is None):
-            raise DeblurError("The rl method starts from --psf-size or from --init; give one.")
+            raise DeblurError(
+                "The rl method starts from --psf-size or from --init; give exactly one."
+            )
     for name, value in others.items():
         if value is not None:
             remedy = "leave it out" if method == "rl" else "add --method rl, or leave it out"
@@ -58,7 +60,7 @@ def _find(image: Any, bound: float, family: str | None, region: Any, options: Op
     survey = seen.survey
     if region is not None:
         corner_and_size = (checks.whole("region", n, 0) for n in region)
-        survey = Survey(Picture(survey.grey, "YX").cropped(*corner_and_size).pixels, survey.step)
+        survey = Survey(Picture(survey.whole, "YX").cropped(*corner_and_size).pixels, survey.step)
     if min(survey.grey.shape) < SMALLEST:
         return Finding.nothing(FEATURELESS, f"too small to read a blur from (under {SMALLEST} px)")
     verdict = judge(survey, 0.0)

@@ -6,12 +6,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from deblur import backend, dtypes
+from deblur import backend, dtypes, outliers
 from deblur.api.layout import Layout, as_image
 from deblur.api.measure import filled
 from deblur.api.pipeline import Options, arranged_mask
 from deblur.api.source import Source
 from deblur.assessment.survey import Survey, cell_means, noise_in
+from deblur.psf import shapes
 
 BAND = 128  # rows that are converted at once
 MOST_PLANES = 9
@@ -78,6 +79,18 @@ def _liveliest_plane(source: Source) -> tuple[int, ...]:
     return max(planes[:: -(-len(planes) // MOST_PLANES)], key=detail)
 
 
+def _glance(grey: np.ndarray) -> np.ndarray:
+    return grey[:: len(grey) // 150 + 1, :: grey.shape[1] // 150 + 1]
+
+
+def _cool(grey: np.ndarray, span: float) -> None:
+    """Replace hot pixels, which are perfectly sharp and would outshine a dim picture."""
+    for band in np.array_split(grey, -(-len(grey) // (4 * BAND))):
+        hot = outliers.hot_pixels(band / span, shapes.gaussian(3, 0.5), 0.15)
+        if hot is not None:
+            band[hot] = cv2.medianBlur(np.ascontiguousarray(band), 3)[hot]
+
+
 def brightness(image: Any, options: Options) -> Brightness:
     image = as_image(image)
     image = image if image.ndim > 1 else image[None, :]
@@ -88,10 +101,14 @@ def brightness(image: Any, options: Options) -> Brightness:
     source = Source(pixels, 2, missing, linear := options.get("linear", False))
     plane = _liveliest_plane(source)
     grey, levels = filled(_grey(source, plane, linear)[None])[0], source.levels
-    low, high = np.quantile(grey[:: len(grey) // 150 + 1, :: grey.shape[1] // 150 + 1], (0.001, 1))
+    low, bright = np.quantile(_glance(grey), (0.001, 0.999))
+    if grey.max() - low > 2 * (bright - low) > 0:
+        _cool(grey, float(bright - low))
     # A picture with little contrast keeps its lifted blacks; one far from zero loses its offset.
+    high = _glance(grey).max()
     low = low if low < 0 or low > high / 2 else 0
-    span = float((levels.ceiling or high / UNCLIPPED_TOP + low * (1 - 1 / UNCLIPPED_TOP)) - low)
+    clips = levels.ceiling and levels.ceiling <= grey.max() * 1.5
+    span = float(levels.ceiling - low if clips else (high - low) / UNCLIPPED_TOP)
     span = span if span > 0 else 1.0
     grey -= low
     grey /= span

@@ -45,5 +45,5 @@ def noise_level(source: Source, spectrum: Spectrum) -> float:
 
 def noise_words(source: Source, spectrum: Spectrum) -> str:
     level = noise_level(source, spectrum)
-    photographic = 0.05 < source.coding.span / source.coding.white < 2
+    photographic = source.coding.white == 255 or 0.05 < source.coding.span / source.coding.white < 2
     return f"noise {level:.2%}" if photographic else f"noise {level * source.coding.white:.3g}"

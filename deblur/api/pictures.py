@@ -55,6 +55,8 @@ def _opened(picture: Picture, space: int) -> tuple[np.ndarray, dict[str, Any], l
     if picture.axes is None:
         return pixels, options, list(range(pixels.ndim))
     order, options["channel_axis"] = _axis_order(picture.axes, max(space, 2))
+    if picture.no_data is not None and not picture.alpha:
+        options["missing"] = (pixels == picture.no_data).transpose(order)
     if picture.alpha:
         pixels, alpha = pixels[..., :-1], pixels[..., -1:]
         if not alpha.all():
@@ -68,12 +70,13 @@ def _opened(picture: Picture, space: int) -> tuple[np.ndarray, dict[str, Any], l
 def _closed(picture: Picture, colours: np.ndarray) -> Picture:
     """Put the alpha back as it was, and the hidden colours under it."""
     if not picture.alpha:
+        if picture.no_data is not None:
+            colours[picture.pixels == picture.no_data] = picture.no_data
         return replace(picture, pixels=colours)
     alpha = picture.pixels[..., -1:]
     if picture.alpha == "premultiplied":
         colours = dtypes.from_float(colours * (alpha / dtypes.full_scale(alpha)), colours.dtype)
     np.copyto(colours, picture.pixels[..., :-1], casting="unsafe", where=alpha == 0)
-    alpha = alpha * (dtypes.full_scale(colours) / dtypes.full_scale(alpha))
     return replace(picture, pixels=np.concatenate([colours, alpha.astype(colours.dtype)], -1))
 
 

@@ -173,6 +173,11 @@ def arranged_mask(missing: Any, image: Array, layout: Layout) -> Array | None:
 def check_options(options: Options) -> None:
     if unknown := set(options) - set(Options.__annotations__):
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    if isinstance(name := options.get("dtype"), str):
+        try:
+            np.dtype(name)
+        except TypeError:
+            raise DeblurError(f"There is no dtype {name!r}; use one such as float32.") from None
     if device := options.get("device"):
         backend.device_namespace(device)
 

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from deblur import backend, checks, colour, outliers
+from deblur import backend, checks, colour, frames, outliers, windows
 from deblur.api.measure import filled, measure, noise_level, noise_words
 from deblur.api.pictures import takes_pictures
 from deblur.api.pipeline import Options, Plan, Tile, run
@@ -83,6 +83,10 @@ def restore(
         levels = source.levels
 
         def cleaned(sample: np.ndarray) -> np.ndarray:
+            if psf.ndim == 2:
+                where = frames.inside(sample)
+                bars = [(x.start, n - x.stop) for x, n in zip(where, sample.shape[1:], strict=True)]
+                sample = np.pad(sample[:, *where], [(0, 0), *bars], "edge")
             roughly = (
                 float(np.std(np.diff(sample[..., ::4, :])))
                 if sample.size > 99 and psf.ndim > 1
@@ -96,6 +100,17 @@ def restore(
         noise, white = spectra[0].effective * T["n"], spectra[0].white * T["n"] * T["w"]
 
         def solve(tile: Tile) -> Array:
+            where = frames.inside(tile.planes) if psf.ndim == 2 else ()
+            if not where or windows.extent(where) == tuple(tile.planes.shape[1:]):
+                return solve_unframed(tile)
+            planes, missing = (
+                x if x is None else x[:, *where] for x in (tile.planes, tile.missing)
+            )
+            framed = backend.namespace(planes).asarray(tile.planes, copy=True)
+            framed[:, *where] = solve_unframed(Tile(planes, missing, "open", tile.observe))
+            return framed
+
+        def solve_unframed(tile: Tile) -> Array:
             xp = backend.namespace(tile.planes)
             if xp.max(tile.planes) == xp.min(tile.planes):
                 return tile.planes

@@ -10,6 +10,7 @@ import numpy as np
 from deblur import backend, colour, dtypes, windows
 from deblur.api.layout import is_lazy
 from deblur.backend import Array, Shape
+from deblur.errors import DeblurError
 from deblur.windows import Box
 
 GLANCE = 30_000  # values that are enough to judge levels by
@@ -111,6 +112,11 @@ class Source:
         if not values.size:
             return Levels(1.0, 0.0, 0.0, None)
         skip, least, top = values.size // 1000, float(values[0]), float(values[-1])
+        if self._light.linear and values[-1 - skip] > 5 * self._light.white:
+            raise DeblurError(
+                "Linear light takes 1 as white for floats, and these go far above; "
+                "scale them to 0..1, or leave out --linear if they are linear already."
+            )
         # A sky with a few stars has its range in the stars, not in the noise between them.
         span = max(float(values[-1 - skip]) - float(values[skip]), (top - least) / 20)
         span = span / 0.9 or abs(top) or 1.0

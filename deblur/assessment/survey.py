@@ -5,6 +5,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from deblur import frames
 from deblur.windows import Box
 
 WINDOW = 256
@@ -52,7 +53,8 @@ class Survey:
     """`grey` is float32 and spans about 0 to 1; `step` is its rounding step, if it has one."""
 
     def __init__(self, grey: np.ndarray, step: float = 0.0) -> None:
-        self.grey, self.step = grey, step
+        self.whole, self.step = grey, step
+        self.grey = grey[frames.inside(grey[None])]
 
     @cached_property
     def boxes(self) -> list[Box]:

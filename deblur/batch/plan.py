@@ -4,7 +4,7 @@ import os
 import sys
 import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from deblur.batch.walk import Found, find_images
@@ -24,6 +24,12 @@ class Job:
 
     def targets(self) -> list[Path]:
         return [path for path in (self.output, self.report, self.psf_file) if path]
+
+    def keeping_existing(self) -> "Job":
+        report, psf_file = (
+            None if not x or x.exists() else x for x in (self.report, self.psf_file)
+        )
+        return replace(self, report=report, psf_file=psf_file)
 
 
 @dataclass(frozen=True)
@@ -48,19 +54,27 @@ class Naming:
         return bool(path.suffix) and not (str(self.output).endswith(("/", os.sep)) or path.is_dir())
 
     def _suffix_for(self, source: Path) -> str:
+        if source.suffix.lower() == ".fz":  # written uncompressed
+            return self.suffix or ".fits"
         known = formats.BY_SUFFIX.get(source.suffix.lower())
         fits = known and not formats.is_raw(source) and not (self.floats and known.bits)
         return self.suffix or (source.suffix if fits else ".tif")
 
     def job(self, found: Found, alone: bool) -> Job:
         name = found.name
-        renamed = name.parent / f"{name.stem}{self._suffix_for(name)}"
+        suffix, inner = self._suffix_for(name), Path(name.stem).suffix
+        compound = inner.lower() == ".ome" or name.suffix.lower() == ".fz"
+        stem = name.stem.removesuffix(inner * compound)
+        suffix = inner * (inner.lower() == ".ome") + suffix
+        renamed = name.parent / f"{stem}{suffix}"
         if alone and self._names_a_file():
             output = Path(str(self.output))
+            if self.suffix and self.suffix.lower() != output.suffix.lower():
+                raise DeblurError(f"--format and the name {output} disagree; leave out one.")
         elif found.folder or self.output is not None:
             output = self.folder_for(found.folder or Path()) / renamed
         else:
-            output = found.path.parent / f"{name.stem}_{self.tag}{renamed.suffix}"
+            output = found.path.parent / f"{stem}_{self.tag}{suffix}"
 
         def beside(place: Path | None, ending: str) -> Path | None:
             if place is None or (alone and place.suffix and not place.is_dir()):
@@ -134,13 +148,18 @@ def plan(
     alone = len(inputs) == 1 and not folders
     places = [place for place in (naming.output, naming.report, naming.psf_file) if place]
     for place in map(Path, places):
-        if not alone and place.suffix.lower() in formats.BY_SUFFIX and not place.is_dir():
-            raise DeblurError(f"{place} names one image, but the inputs need a folder; name one.")
+        if (
+            not alone
+            and place.suffix.lower() in {*formats.BY_SUFFIX, *FIGURE_SUFFIXES, ".mat"}
+            and not place.is_dir()
+        ):
+            raise DeblurError(f"{place} names one file, but the inputs need a folder; name one.")
     findings = find_images(inputs, [*map(naming.folder_for, folders), *map(Path, places)])
     jobs = [naming.job(found, alone) for found in findings.images]
-    if naming.output is None:  # a repeated *.jpg takes in the last run's results
-        outputs = {_identity(job.output) for job in jobs}
-        jobs = [job for job in jobs if _identity(job.source) not in outputs]
+    # A repeated *.jpg takes in the last run's results, as a folder does the reports in it.
+    repeated = naming.output is None and not overwrite
+    earlier = {_identity(path) for job in jobs for path in job.targets()[not repeated :]}
+    jobs = [job for job in jobs if alone or _identity(job.source) not in earlier]
 
     for job in jobs:
         _check_formats(job, naming.floats)
@@ -157,7 +176,8 @@ def plan(
     # The image is written last, so it marks a finished job.
     finished = {job: None for job in jobs if resume and os.path.lexists(job.output)}
     others = findings.others + len(findings.images) - len(jobs)
-    return Plan([job for job in jobs if job not in finished], list(finished), others)
+    jobs = [job.keeping_existing() if resume else job for job in jobs if job not in finished]
+    return Plan(jobs, list(finished), others)
 
 
 def check_new_files(targets: list[Path], inputs: Collection[Path], overwrite: bool) -> None:

@@ -15,9 +15,18 @@ import deblur
 from deblur.batch.plan import Job
 from deblur.batch.records import Record, skip
 from deblur.errors import DeblurError
-from deblur.files import access, atomic, psfs
+from deblur.files import access, atomic, conversion, formats, psfs
 from deblur.picture import Picture
 from deblur.result import Restoration
+
+
+def _saturation(before: Picture, after: Picture) -> list[str]:
+    """Photos clip a little all the time, but deeper integers are likely to be measured."""
+    if after.dtype.kind not in "ui" or after.dtype.itemsize == 1:
+        return []
+    top = np.iinfo(after.dtype).max
+    count = np.count_nonzero(after.pixels == top) - np.count_nonzero(before.pixels == top)
+    return [f"{count} values saturated at {top}, which --float would keep"] * int(count > 0)
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,8 @@ class Processing:
         picture = access.read(source)
         if self.crop:
             picture = picture.cropped(*self.crop)
+        if "dtype" not in self.keywords and output.suffix.lower() != picture.suffix:
+            conversion.fitted(picture, formats.for_writing(output))  # refuses before the work
         result = self._result(picture, job, progress)
         if self.skip_sharp and result.settings.get("kind") == "sharp":
             return skip(result.summary)
@@ -64,7 +75,7 @@ class Processing:
             with atomic.replacing(output) as partial:  # encoding a JPEG again would change it
                 shutil.copyfile(source, partial)
         else:
-            notes = access.write(output, result.image)
+            notes = access.write(output, result.image) + _saturation(picture, result.image)
         return {
             "status": "done",
             "summary": result.summary,

@@ -29,7 +29,14 @@ def compare(image: Path, reference: Path, jobs: int | None, as_json: bool, quiet
     from deblur.cli.runner import collected
 
     found = find_images([image]).images
-    pairs = [(x.path, reference / x.name if reference.is_dir() else reference) for x in found]
+    partners = {x.name: x.path for x in find_images([reference]).images if x.folder}
+    partners = {name.with_suffix(""): path for name, path in partners.items()} | partners
+    pairs = [
+        (x.path, partners.get(x.name) or partners.get(x.name.with_suffix(""), reference / x.name))
+        if reference.is_dir()
+        else (x.path, reference)
+        for x in found
+    ]
     records = collected(comparing, pairs, [x.path for x in found], jobs, None, quiet)
     if as_json:
         print_json(records if image.is_dir() else records[0])
@@ -129,9 +136,12 @@ def train(
     from deblur.batch.walk import find_images
     from deblur.cli import tables
     from deblur.cli.runner import collected
+    from deblur.files.formats import BY_SUFFIX
 
     if not folder.is_dir():
         raise DeblurError(f"{folder} is not a folder; give one that holds your pictures.")
+    if output.suffix.lower() in BY_SUFFIX:
+        raise click.UsageError(f"{output} is an image's name; name the model .npz.")
     found = find_images([folder]).images
     paths = [x.path for x in found]
     with as_usage():

@@ -127,6 +127,8 @@ def blind(**given: Any) -> int:
     with as_usage():
         if checked_method(**settings) == "auto":
             given["region"], given["crop"] = given["crop"], None
+        elif given["skip_sharp"]:
+            raise click.UsageError("--skip-sharp does not apply to the rl method.")
     return _process("blind", given)
 
 

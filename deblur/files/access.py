@@ -52,6 +52,8 @@ def write(path: str | os.PathLike[str], image: Any, like: Picture | None = None)
         picture = replace(like, pixels=np.asarray(image))
         if picture.ndim != like.ndim:
             raise DeblurError(f"The array has {picture.ndim} axes but like= has {like.ndim}.")
+    if picture.dtype.kind not in "buif" or not picture.pixels.size:
+        raise DeblurError("That is not an image; give real numbers, such as a result's .image.")
     target = formats.for_writing(path)
     if picture.format and path.suffix.lower() == picture.suffix:
         target = formats.FORMATS[picture.format]  # a PNG that was named .jpg stays lossless

@@ -1,15 +1,18 @@
-"""Voxel sizes and descriptions in ImageJ and OME TIFF files."""
+"""Voxel sizes and descriptions in ImageJ, OME and GeoTIFF files."""
 
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
 
+from deblur.errors import DeblurError
+
 MICROMETRES = {"m": 1e6, "cm": 1e4, "mm": 1e3, "nm": 1e-3} | dict.fromkeys(
     ("um", "\u00b5m", "\u03bcm", "\\u00b5m", "micron", "microns", "micrometer"), 1.0
 )
 # ImageJ keys that follow from the array, and are written anew.
 DERIVED = ("ImageJ", "images", "channels", "slices", "frames", "hyperstack")
+TIE_POINTS, MAP_MATRIX = 33922, 34264
 OME_TYPES = {"float32": "float", "float64": "double"}
 
 
@@ -21,6 +24,19 @@ def imagej_voxels(described: dict[str, Any], resolution: tuple[float, float]) ->
         for axis, length in lengths.items()
         if length and (scale := MICROMETRES.get(str(units[axis]).lower()))
     }
+
+
+def moved_tag(tag: tuple, origin: tuple[int, int], byteorder: str) -> tuple:
+    """Keep a GeoTIFF's place on the map true for a cropped picture."""
+    code, kind, count, stored, once = tag
+    if code not in (TIE_POINTS, MAP_MATRIX) or not any(origin):
+        return tag
+    values = np.frombuffer(stored, f"{byteorder}f8").copy()
+    if code == TIE_POINTS:
+        values.reshape(-1, 6)[:, :2] -= origin
+    else:
+        values[3::4] += values.reshape(4, 4)[:, :2] @ origin
+    return code, kind, count, values.tobytes(), once
 
 
 def _pixels(root: ElementTree.Element) -> ElementTree.Element:
@@ -46,7 +62,15 @@ def updated_ome(xml: str, sizes: dict[str, int], dtype: np.dtype) -> bytes:
         pixels.attrib.pop("SignificantBits", None)
     pixels.attrib |= {"SizeX": str(sizes["X"]), "SizeY": str(sizes["Y"]), "Type": name}
     pixels.set("BigEndian", "false")
-    first, *others = pixels.findall("{*}TiffData")
+    if any(int(pixels.get(f"Size{a}", 1)) != sizes.get(a, 1) for a in "ZT") or int(
+        pixels.get("SizeC", 1)
+    ) != sizes.get("C", 1) * sizes.get("S", 1):
+        raise DeblurError(
+            "The array's planes are not those of the OME file; write it without like=."
+        )
+    first, *others = pixels.findall("{*}TiffData") or [
+        ElementTree.SubElement(pixels, pixels.tag.replace("Pixels", "TiffData"))
+    ]
     first.clear()
     planes = np.prod([n for axis, n in sizes.items() if axis not in "YXS"], dtype=int)
     first.attrib |= {"IFD": "0", "PlaneCount": str(planes)}

@@ -16,6 +16,16 @@ METADATA = {
     "dpi": "DPI",
     "voxel_size": "voxel size",
 }
+OWN_METADATA = {
+    "header": "FITS header",
+    "more images": "other FITS images",
+    "comment": "JPEG comment",
+    "extra": "IPTC captions",
+    "has text": "PNG text",
+    "tags": "TIFF tags",
+    "imagej": "ImageJ metadata",
+    "ome": "OME metadata",
+}
 
 
 def _refusal(target: Format, what: str) -> DeblurError:
@@ -46,6 +56,18 @@ def _unsigned(pixels: np.ndarray, target: Format, notes: list[str]) -> np.ndarra
     return dtypes.from_float(pixels.astype(np.float32) * top, dtype)
 
 
+def _format_notes(picture: Picture, target: Format) -> list[str]:
+    notes = []
+    if picture.format != target.name:
+        own = [words for key, words in OWN_METADATA.items() if picture.extras.get(key)]
+        notes += [f"{target.name} has no place for the {', '.join(own)}"] * bool(own)
+    elif picture.extras.get("more images"):
+        notes.append("only the file's first image was worked on; its others were copied")
+    if target.name == "HEIC" and picture.dtype != np.uint8:
+        notes.append("HEIC keeps only the top 10 bits")
+    return notes
+
+
 def fitted(picture: Picture, target: Format) -> tuple[Picture, list[str]]:
     """Return the picture as `target` can hold it, and a note on each change."""
     notes = [
@@ -53,8 +75,10 @@ def fitted(picture: Picture, target: Format) -> tuple[Picture, list[str]]:
         for key, words in METADATA.items()
         if getattr(picture, key) and key not in target.holds
     ]
-    if picture.format == "FITS" != target.name:
-        notes.append(f"{target.name} has no place for the FITS header")
+    notes += _format_notes(picture, target)
+    if target.name == "JPEG" and picture.dpi and max(picture.dpi) >= 2**16:
+        picture = replace(picture, dpi=None)
+        notes.append("JPEG has no place for so high a DPI")
     if picture.axes is None and target.name != "NPY":
         picture = Picture.of(np.atleast_2d(picture.pixels))
     if picture.mode == "cmyk" and "cmyk" not in target.holds:

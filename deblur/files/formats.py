@@ -54,7 +54,9 @@ FORMATS = {
         Format("WebP", (".webp",), rb"RIFF....WEBP", (8,), (*TAGS, "alpha"), longest=16383),
         Format("BMP", (".bmp",), rb"BM", (8,), ("dpi", "alpha")),
         Format("NPY", (".npy",), rb"\x93NUMPY", holds=("alpha", "cmyk", "stack")),
-        Format("FITS", (".fits", ".fit", ".fts"), rb"SIMPLE  =", (), ("alpha", "stack"), "fits"),
+        Format(
+            "FITS", (".fits", ".fit", ".fts", ".fz"), rb"SIMPLE  =", (), ("alpha", "stack"), "fits"
+        ),
         Format(
             "HEIC",
             (".heic", ".heif"),
@@ -85,7 +87,7 @@ def of_content(path: Path) -> Format:
     for entry in FORMATS.values():
         if re.match(entry.signature, start, re.DOTALL):
             return entry
-    raise DeblurError(f"The file is damaged or not an image; deblur reads {WRITABLE} and raw.")
+    raise DeblurError(f"The file is damaged or of another kind; deblur reads {WRITABLE} and raw.")
 
 
 def for_writing(path: Path) -> Format:

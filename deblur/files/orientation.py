@@ -1,6 +1,7 @@
 """EXIF orientation: turning stored pixels upright, and back."""
 
 import re
+import struct
 from dataclasses import replace
 
 import numpy as np
@@ -49,9 +50,11 @@ def as_stored(picture: Picture) -> Picture:
 def without_tag(picture: Picture) -> Picture:
     """For upright pixels: clear every instruction to turn them again."""
     exif, xmp = picture.exif, picture.xmp
-    if declared(exif) != 1:
-        tags = parsed(exif)
-        tags[TAG] = 1
-        exif = tags.tobytes()
+    if exif and (turn := declared(exif)) != 1:
+        # Changed in place, because rewriting EXIF loses makers' notes and non-ASCII text.
+        order = "<" if exif.removeprefix(b"Exif\0\0").startswith(b"II") else ">"
+        for kind, layout in (3, "HHIH"), (4, "HHII"):
+            old, new = (struct.pack(order + layout, TAG, kind, 1, n) for n in (turn, 1))
+            exif = exif.replace(old, new)
     xmp = xmp and re.sub(rb"""(tiff:Orientation(?:=["']|>))\d""", rb"\g<1>1", xmp)
     return replace(picture, exif=exif, xmp=xmp, orientation=1)

@@ -18,6 +18,7 @@ XMP_KEY = "XML:com.adobe.xmp"
 
 # libpng remarks on every interlaced file; show that only to programs that ask for logs.
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
+PngImagePlugin.MAX_TEXT_CHUNK = 2**26  # editors write histories and profiles past Pillow's 1 MB
 
 
 def _kept_chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
@@ -46,7 +47,9 @@ def read(path: Path) -> Picture:
     # Pillow reads the chunks that follow the pixels only by decoding them, so it gets a stand-in.
     stand_in = _spliced(imagecodecs.png_encode(pixels[:1, :1].copy()), chunks)
     described = pillow.metadata(Image.open(io.BytesIO(stand_in)).info)
-    return Picture.of(pixels, **described, extras={"chunks": chunks})
+    texts = (data for name, data in chunks if name.endswith(b"Xt"))
+    has_text = any(not data.startswith(XMP_KEY.encode()) for data in texts)
+    return Picture.of(pixels, **described, extras={"chunks": chunks, "has text": has_text})
 
 
 def write(path: Path, picture: Picture) -> None:

@@ -26,8 +26,14 @@ MODES: dict[int, str] = {
 PHOTOMETRICS = {"grey": "minisblack", "rgb": "rgb", "cmyk": "separated"}
 ALPHAS = {1: "premultiplied", 2: "straight"}
 LOSSLESS = ("NONE", "LZW", "ADOBE_DEFLATE", "PACKBITS", "LZMA", "ZSTD")
-GEOGRAPHY = (33550, 33922, 34264, 34735, 34736, 34737, 42112, 42113)
-COPIED = (269, 271, 272, 285, 315, 316, 33432, 33723, *GEOGRAPHY)  # names, camera, rights, IPTC
+# Baseline tags of names and camera. All private tags are copied too, except those that are written
+# anew or point into the file: depth, layers, ICC, ImageJ, MetaMorph, Zeiss and EXIF folders.
+COPIED = (269, 271, 272, 285, 315, 316)
+FIRST_PRIVATE = 32768
+NOT_COPIED = {32997, 32998, 37724, 34675, 50838, 50839, *range(33628, 33632), 34412, 40965}
+NOT_COPIED |= {*tiff_exif.FOLDERS, *tiff_exif.WINDOWS_TAGS}
+NO_DATA = 42113
+MICROSCOPIC = 2000  # pixels per centimetre, beyond what scanners and cameras declare
 XMP, DESCRIPTION, SOFTWARE, DATE = 700, 270, 305, 306
 
 
@@ -57,7 +63,9 @@ def _stack(file: tifffile.TiffFile) -> tuple[np.ndarray, str]:
     series = [s for s in file.series if not s.keyframe.is_reduced] or file.series
     first, count = series[0], len(series)
     if count > 1 and (file.is_ome or len({(s.shape, s.dtype) for s in series}) > 1):
-        raise DeblurError(f"The TIFF file holds {count} unlike images; save each in its own file.")
+        raise DeblurError(
+            f"The TIFF file holds {count} separate images; save each in its own file."
+        )
     limits.check_pixels(
         (count, *(n for n, a in zip(first.shape, first.axes, strict=True) if a != "S"), 1)
     )
@@ -97,15 +105,23 @@ def read(path: Path) -> Picture:
 
         tags, imagej = page.tags, file.imagej_metadata
         voxels = calibration.ome_voxels(file.ome_metadata) if file.ome_metadata else {}
-        if imagej and not voxels:
-            voxels = calibration.imagej_voxels(imagej, page.resolution)
+        shaped = file.shaped_metadata and file.shaped_metadata[0]
+        if (imagej or shaped) and not voxels:
+            voxels = calibration.imagej_voxels(imagej or shaped or {}, page.resolution)
         per_inch = {2: 1.0, 3: 2.54}.get(page.resolutionunit if 282 in tags else 1)
-        copied = [tags[code].astuple() for code in COPIED if code in tags]
+        if not voxels and page.resolutionunit == 3 and min(page.resolution) > MICROSCOPIC:
+            voxels = {"X": 1e4 / page.resolution[0], "Y": 1e4 / page.resolution[1]}
+        copied = [
+            tag.astuple()
+            for tag in tags.values()
+            if tag.code in COPIED or (tag.code >= FIRST_PRIVATE and tag.code not in NOT_COPIED)
+            if tag.dtype not in (tifffile.DATATYPE.IFD, tifffile.DATATYPE.IFD8)
+        ]
         extras = {
             "imagej": imagej,
             "ome": file.ome_metadata,
-            "shaped": file.shaped_metadata and file.shaped_metadata[0],
-            "inverted": page.photometric == PHOTOMETRIC.MINISWHITE,
+            "shaped": shaped,
+            "inverted": page.photometric == PHOTOMETRIC.MINISWHITE and pixels.dtype.name,
             "planar": page.planarconfig == 2,
             "colormap": page.colormap if file.is_imagej else None,
             "resolution": 282 in tags and (page.resolution, page.resolutionunit),
@@ -129,8 +145,18 @@ def read(path: Path) -> Picture:
             else None,
             voxel_size=voxels,
             orientation=int(turned) if turned in range(1, 9) else 1,
+            no_data=float(page.nodata) if NO_DATA in tags else None,
             extras=extras,
         )
+
+
+def _bytes(text: Any) -> bytes:
+    return text if isinstance(text, bytes) else str(text).encode()
+
+
+def _suits_imagej(picture: Picture) -> bool:
+    types = ["uint8"] if picture.mode == "rgb" else ["uint8", "uint16", "int16", "float32"]
+    return picture.dtype.name in types
 
 
 def _description(picture: Picture, axes: str, text: Any) -> dict[str, Any]:
@@ -142,17 +168,21 @@ def _description(picture: Picture, axes: str, text: Any) -> dict[str, Any]:
         return {"description": xml, "metadata": None}
     if extras.get("imagej"):
         kept = {k: v for k, v in extras["imagej"].items() if k not in calibration.DERIVED}
+        for key, shift in zip(("xorigin", "yorigin"), picture.origin, strict=True):
+            kept |= {key: kept.get(key, 0) - shift} if shift else {}
+        if not _suits_imagej(picture):
+            kept = {k: v for k, v in kept.items() if isinstance(v, str | int | float)}
         return {"metadata": kept | {"axes": axes.replace("Q", "Z")}}
     if extras.get("shaped") or (not text and axes.strip("YXS")):
         kept = {k: v for k, v in (extras.get("shaped") or {}).items() if k != "shape"}
         return {"metadata": kept | {"axes": axes}}
-    return {"description": text and str(text).encode(), "metadata": None}
+    return {"description": text and _bytes(text), "metadata": None}
 
 
 def _sample_layout(picture: Picture) -> tuple[np.ndarray, str, dict[str, Any]]:
     pixels, axes = picture.pixels, picture.letters
     options: dict[str, Any] = {"photometric": PHOTOMETRICS[picture.mode]}
-    if picture.extras.get("inverted"):
+    if picture.extras.get("inverted") == pixels.dtype.name:
         pixels, options["photometric"] = _inverted(pixels), "miniswhite"
     if picture.extras.get("colormap") is not None and pixels.dtype == np.uint8:
         options = {"colormap": picture.extras["colormap"]}
@@ -169,11 +199,16 @@ def _sample_layout(picture: Picture) -> tuple[np.ndarray, str, dict[str, Any]]:
 def write(path: Path, picture: Picture) -> None:
     extras, exif = picture.extras, orientation.parsed(picture.exif)
     pixels, axes, options = _sample_layout(picture)
-    text = extras.get("text") or {code: exif.get(code) for code in tiff_exif.TEXT_TAGS}
+    text = extras.get("text") or {
+        code: tiff_exif.as_stored(exif.get(code)) for code in tiff_exif.TEXT_TAGS
+    }
     options |= _description(picture, axes, text.get(DESCRIPTION))
-    tags = extras.get("tags", [])[:]
+    tags = [
+        calibration.moved_tag(tag, picture.origin, extras["byteorder"])
+        for tag in extras.get("tags", [])
+    ]
     tags += [
-        (code, "s", 0, str(value).encode(), True)
+        (code, "s", 0, _bytes(value), True)
         for code, value in text.items()
         if value and code not in (DESCRIPTION, SOFTWARE)
     ]
@@ -184,7 +219,7 @@ def write(path: Path, picture: Picture) -> None:
     resolution, unit = extras.get("resolution") or (picture.dpi, picture.dpi and "inch")
     compression = extras.get("compression", "NONE")
     compression = compression if compression in LOSSLESS else "ADOBE_DEFLATE"
-    imagej = bool(extras.get("imagej")) and not extras.get("ome")
+    imagej = bool(extras.get("imagej")) and not extras.get("ome") and _suits_imagej(picture)
     tifffile.imwrite(
         path,
         pixels,
@@ -197,9 +232,9 @@ def write(path: Path, picture: Picture) -> None:
         resolution=resolution,
         resolutionunit=unit,
         iccprofile=picture.icc,
-        software=str(text.get(SOFTWARE) or "").encode() or False,
+        software=_bytes(text.get(SOFTWARE) or "") or False,
         extratags=tags,
         **options,
     )
-    if picture.exif and set(tiff_exif.FOLDERS) & set(exif):
+    if picture.exif and {*tiff_exif.FOLDERS, *tiff_exif.WINDOWS_TAGS} & set(exif):
         tiff_exif.add_folders(path, picture.exif)

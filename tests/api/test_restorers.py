@@ -178,3 +178,15 @@ def test_strength_smooths_and_the_network_beats_total_variation():
 def test_the_noise_is_measured(noise):
     seen = photograph(grey(300), deblur.psf.disk(4), noise)[0]
     assert deblur.wiener(seen, deblur.psf.disk(4)).settings["noise"] == pytest.approx(noise, 0.15)
+
+
+def test_linear_light_refuses_floats_whose_white_is_unknown():
+    with pytest.raises(deblur.DeblurError, match="white"):
+        deblur.wiener(grey() * 255, SHAKE, linear=True)
+
+
+def test_bars_around_a_picture_stay_and_do_not_ring():
+    seen, truth = photograph(grey(300))
+    result = deblur.restore(np.pad(seen, [(30, 30), (0, 7)]), SHAKE).image
+    assert not result[:30].any()
+    assert gain(result[30:-30, :-7], deblur.restore(seen, SHAKE).image, truth) > -0.3

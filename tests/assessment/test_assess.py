@@ -99,3 +99,11 @@ def test_training_and_models_that_cannot_work(run):
     np.savez("later.npz", **dict(np.load(shipped)) | {"version": 99})
     for name, cause in ("cut", "damaged"), ("pickled", "damaged"), ("later", "upgrade"):
         run(f"assess few --model {name}.npz").refused(1, cause)
+
+
+def test_a_frame_or_hot_pixels_do_not_pass_for_sharpness():
+    seen = photograph(grey(300), deblur.psf.gaussian(sigma=3), 0.003)[0]
+    dim = (seen * 1000 + 100).astype("u2")
+    dim[20::70, 30::70] = 60000
+    assert deblur.assess(np.pad(seen, 20)).is_blurred
+    assert deblur.assess(dim).is_blurred

@@ -117,3 +117,12 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(run):
     assert process.returncode == 0, errors
     assert run(f"{BLUR} -o local").status == 0
     assert {k: v for k, v in contents("out").items() if k[0] != "."} == contents("local")
+
+
+def test_a_repeated_wildcard_resumes_but_never_replaces_a_named_input(run):
+    make("a.png", "a_blurred.png", "b.png")
+    before = Path("a_blurred.png").read_bytes()
+    line = "blur a.png a_blurred.png b.png --psf disk:2"
+    run(f"{line} --overwrite").refused(2, "a_blurred.png is an input")
+    assert "1 done, 1 skipped" in run(f"{line} --resume").err
+    assert Path("a_blurred.png").read_bytes() == before

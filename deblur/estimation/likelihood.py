@@ -1,0 +1,49 @@
+"""How probable a picture is under a PSF, with no network and no truth.
+
+The picture is whitened by the spectrum that the PSF predicts, and turned by the PSF's phase. A
+right PSF explains the spectrum's dips, and leaves a signal whose energy is gathered at edges.
+Both count in one likelihood: that of a Gaussian signal whose variance changes from place to place.
+"""
+
+import cv2
+import numpy as np
+
+from deblur import backend, fourier, threads
+from deblur.solvers.canvas import Canvas
+from deblur.spectrum import fit_spectra
+
+DIRECTIONS = 48
+NEIGHBOURHOOD = 1.5  # pixels over which the variance is taken as steady
+CALMEST = 0.02  # of the mean variance
+
+
+def _surprise(region: np.ndarray, psf: np.ndarray) -> float:
+    (spectrum,) = fit_spectra(region[None, None], psf)
+    canvas = Canvas(region[None] - region.mean(), psf)
+    roughness = canvas.roughness()
+    penalty, scene = spectrum.penalty(roughness), spectrum.scene(roughness)
+    values = backend.rfftn(canvas.completed(canvas.smoothly_filled(), penalty, 5)[0], 2)
+
+    # Planks and grass favour a direction at every scale alike, which must not pass for motion.
+    turn = np.arctan2(*np.ix_(*fourier.angles(canvas.shape)))
+    sector = np.rint(turn / np.pi * DIRECTIONS).astype(int) % DIRECTIONS
+    power, passed = fourier.power(values) / (scene * region.size), canvas.power
+    for _ in range(2):
+        clear = (passed / (passed + penalty)) ** 2
+        sums = (
+            np.bincount(sector.ravel(), x.ravel()) + 4
+            for x in (clear * power / (passed + penalty), clear)
+        )
+        passed = passed * np.divide(*sums).astype(np.float32)[sector]
+
+    variance = scene * (passed + penalty)
+    whitening = canvas.otf.conj() / np.sqrt((canvas.power + 1e-12) * variance)
+    energy = canvas.crop(backend.irfftn(values * whitening, canvas.shape)) ** 2
+    inner = (slice(rim := min(region.shape) // 16, -rim),) * 2
+    local = cv2.GaussianBlur(energy, (0, 0), NEIGHBOURHOOD)[inner]
+    return float(np.log(variance).mean() + np.log(local + CALMEST * local.mean() + 1e-12).mean())
+
+
+def surprise(regions: list[np.ndarray], psf: np.ndarray) -> float:
+    """Minus twice the log-likelihood per pixel, up to a constant."""
+    return float(np.mean(threads.parallel_map(lambda region: _surprise(region, psf), regions)))
