@@ -27,7 +27,7 @@ PRIORS = ("auto", "learned", "classical")
 SMALLEST_FOR_NETWORK = 16  # pixels a side
 TV_WEIGHT = 1.7  # times noise^2 / detail; best over many photographs, blurs and noise levels
 TV_ITERATIONS = 20  # enough for any PSF, because the start is a converged Wiener solution
-T = {"n": 1.0, "w": 1.0, "clip": 1}
+UNSEEN_ERROR = 1.8  # a wrong PSF shows only in the spectrum's dips, but does harm everywhere
 
 
 def classical_steps(
@@ -97,7 +97,8 @@ def restore(
             return without_glare(sample, psf, levels.least, levels.ceiling)[0]
 
         spectra = measure(source, psf, cleaned)
-        noise, white = spectra[0].effective * T["n"], spectra[0].white * T["n"] * T["w"]
+        white = spectra[0].white
+        noise = white + UNSEEN_ERROR * (spectra[0].effective - white)
 
         def solve(tile: Tile) -> Array:
             where = frames.inside(tile.planes) if psf.ndim == 2 else ()
