@@ -27,7 +27,7 @@ PRIORS = ("auto", "learned", "classical")
 SMALLEST_FOR_NETWORK = 16  # pixels a side
 TV_WEIGHT = 1.7  # times noise^2 / detail; best over many photographs, blurs and noise levels
 TV_ITERATIONS = 20  # enough for any PSF, because the start is a converged Wiener solution
-UNSEEN_ERROR = 1.8  # a wrong PSF shows only in the spectrum's dips, but does harm everywhere
+UNSEEN_ERROR = 2.2  # a wrong PSF shows only in the spectrum's dips, but does harm everywhere
 
 
 def classical_steps(

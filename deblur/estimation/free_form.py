@@ -1,38 +1,71 @@
 """Finding a PSF of any shape, from coarse to fine."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from deblur.estimation.kernel_step import flattened
+from deblur import threads
+from deblur.estimation.judge import NO_BLUR, Judge
+from deblur.estimation.kernel_step import flattened, tidied
+from deblur.estimation.polish import polished
 from deblur.estimation.pyramid import STEP, Level
-from deblur.psf.geometry import rescaled
-
-T = {"its": 6, "last": 6, "settle": 3, "p": 0.8, "between": 1.0, "cn": 0.0, "big": 4}
-
-
-def longest_on(level: Level, bound: float) -> int:
-    """An odd side within the user's bound and well within the picture."""
-    return int(min(bound * level.scale + 2 * (level.scale < 1), min(level.grey.shape) / 2) - 1) | 1
+from deblur.estimation.trial import Trial
+from deblur.psf.geometry import balanced, rescaled
 
 
-def refined(
-    level: Level, psf: np.ndarray, bound: float, lifted: int, settled: int = 0
-) -> np.ndarray:
-    """Take `lifted` steps that each end by flattening the PSF, then `settled` that don't."""
-    length = max(psf.shape)
-    for step in range(lifted + settled):
-        psf = level.trial(psf, length, T["cn"] * (level.scale < 1)).improved(
-            longest_on(level, bound)
-        )
-        psf = flattened(psf, T["p"]) if step < lifted else psf
+@dataclass(frozen=True)
+class Route:
+    """One way down the pyramid."""
+
+    first_size: float  # pixels that the blur roughly spans at the first level
+    flattening: float
+    least_noise: float  # shrinking aliases fine detail, which acts as noise
+    steps: int
+    polish: int
+
+
+# Strong flattening gets past clipped lights and text; none keeps clear of grass and planks.
+SCOUTS = (
+    Route(2, 0.8, 0.02, 4, 4),
+    Route(2, 0.9, 0.01, 5, 0),
+    Route(4.5, 0.88, 0.015, 4, 5),
+    Route(3, 1, 0.004, 4, 3),
+)
+ONWARD, LAST = Route(0, 0.9, 0.004, 2, 4), Route(0, 0.9, 0.004, 3, 0)
+SCOUTED_SIZE = 13  # pixels of blur, at which a right route can be told from a wrong one
+SCOUTING_PIXELS, FINISHING_PIXELS = 80_000, 250_000
+FIRST_STEPS, LAST_POLISH = 3, 12
+
+
+def _stepped(level: Level, psf: np.ndarray, route: Route, pixels: int) -> np.ndarray:
+    """The estimate after a route's work on one level."""
+    regions, noise = level.regions(max(psf.shape), pixels), max(level.noise, route.least_noise)
+    for _ in range(route.steps + FIRST_STEPS * (psf is NO_BLUR)):
+        psf = flattened(Trial(regions, psf, noise).improved(level.longest), route.flattening)
+    if route.polish and max(psf.shape) > 5:
+        psf = tidied(polished(regions, psf, max(level.noise, 0.005), level.longest, route.polish))
     return psf
 
 
-def descend(levels: list[Level], bound: float, tell: Callable[[float], None]) -> np.ndarray:
-    psf = np.ones((1, 1))
-    for index, level in enumerate(levels[:-1]):
-        psf = refined(level, psf, bound, T["its"] if level.grey.size < 150000 else T["big"])
-        psf = rescaled(flattened(psf, T["between"]), STEP)
-        tell(((index + 1) / len(levels)) ** 2)
-    return refined(levels[-1], psf, bound, T["last"] - T["settle"], T["settle"])
+def _scouted(route: Route, levels: list[Level], size: float) -> np.ndarray:
+    first, *others = [x for x in levels if x.scale * size >= route.first_size] or levels[-1:]
+    psf = _stepped(first, NO_BLUR, route, SCOUTING_PIXELS)
+    for level in others:
+        psf = _stepped(level, rescaled(psf, STEP), route, SCOUTING_PIXELS)
+    return psf
+
+
+def estimate(levels: list[Level], size: float, tell: Callable[[float], None]) -> np.ndarray:
+    """Scout every route while that is cheap, and follow the best to the last level."""
+    cheap = sum(level.scale * size < SCOUTED_SIZE for level in levels) + 1
+    cheap = max(min(cheap, len(levels) - 1), 1)
+    found = threads.parallel_map(lambda route: _scouted(route, levels[:cheap], size), SCOUTS)
+    judge = Judge(levels[cheap - 1], int(np.median([max(x.shape) for x in found])), SCOUTING_PIXELS)
+    psf, last = found[np.argmin(threads.parallel_map(judge.cost, found))], levels[-1]
+    for index, level in enumerate(levels[cheap:], cheap):
+        tell(index / len(levels))
+        route = LAST if level is last else ONWARD
+        psf = _stepped(level, rescaled(psf, STEP), route, FINISHING_PIXELS)
+    regions = last.regions(max(psf.shape), FINISHING_PIXELS)
+    return polished(regions, balanced(psf), last.noise, last.longest, LAST_POLISH)

@@ -88,12 +88,12 @@ def cleaned(psf: np.ndarray, faint: float = FAINT, island: float = ISLAND) -> np
     _, labels = cv2.connectedComponents((smooth > faint * smooth.max()).astype(np.uint8))
     light = np.bincount(labels.ravel(), psf.ravel())
     light[0] = 0
-    kept = light >= min(max(island, 1e-9), light.max())
+    kept = light >= min(island, light.max())
     return normalised(psf * kept[labels] * (psf > 0.1 * faint * psf.max()))
 
 
-def tidied(psf: np.ndarray, faint: float = FAINT, island: float = ISLAND) -> np.ndarray:
-    return centred(cleaned(psf, faint, island))
+def tidied(psf: np.ndarray) -> np.ndarray:
+    return centred(cleaned(psf))
 
 
 def flattened(psf: np.ndarray, power: float = FLATTENING) -> np.ndarray:

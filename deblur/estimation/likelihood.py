@@ -14,7 +14,7 @@ from deblur.spectrum import fit_spectra
 
 DIRECTIONS = 48
 NEIGHBOURHOOD = 1.5  # pixels over which the variance is taken as steady
-CALMEST = 0.02  # of the mean variance
+CALMEST = 0.15  # of the mean variance; without a floor, clipped areas would favour no blur
 
 
 def _surprise(region: np.ndarray, psf: np.ndarray) -> float:
@@ -37,7 +37,10 @@ def _surprise(region: np.ndarray, psf: np.ndarray) -> float:
         passed = passed * np.divide(*sums).astype(np.float32)[sector]
 
     variance = scene * (passed + penalty)
-    whitening = canvas.otf.conj() / np.sqrt((canvas.power + 1e-12) * variance)
+    phase = (
+        canvas.otf.conj() + 0.5 * np.sqrt(penalty) + 1e-5
+    )  # where the scene is lost, the noise passes unturned
+    whitening = phase / (abs(phase) * np.sqrt(variance) + 1e-20)
     energy = canvas.crop(backend.irfftn(values * whitening, canvas.shape)) ** 2
     inner = (slice(rim := min(region.shape) // 16, -rim),) * 2
     local = cv2.GaussianBlur(energy, (0, 0), NEIGHBOURHOOD)[inner]

@@ -4,25 +4,20 @@ The network finds the path, but misjudges how the light is shared along it. That
 faint ghosts in flat areas, which a count of gradients is quick to see.
 """
 
+from functools import partial
+
 import numpy as np
 
 from deblur import threads
 from deblur.estimation import kernel_step, views
 from deblur.estimation.kernel_step import Evidence
-from deblur.psf.geometry import reframed
+from deblur.psf.geometry import centred, normalised, reframed
 from deblur.solvers.canvas import Canvas
 
-T = {
-    "w": 1e-4,
-    "nw": 4,
-    "b0": 0.002,
-    "b1": 15,
-    "fac": 2.5,
-    "mom": 0.6,
-    "faint": 0.01,
-    "isl": 0.0,
-    "grow": 2,
-}
+LEAST_WEIGHT, NOISE_WEIGHT = 1e-4, 4  # what a gradient costs: this, and that times the variance
+FIRST_COUPLING, LAST_COUPLING, GROWTH = 20, 15, 2.5  # the first is in units of the weight
+MOMENTUM = 0.6
+FAINT, ISLAND = 0.01, 0.001  # gentler than in the search, which would erase real tails
 
 
 class Region:
@@ -31,24 +26,26 @@ class Region:
     def __init__(self, region: np.ndarray, psf: np.ndarray, weight: float) -> None:
         self.canvas, self.weight = Canvas(region[None] - region.mean(), psf), weight
         self.roughness = self.canvas.roughness()
-        self.values = self.canvas.completed(
-            self.canvas.smoothly_filled(), 50 * weight * self.roughness, 4
-        )
+        self.penalty = 50 * weight * self.roughness
+        self.values = self.canvas.completed(self.canvas.smoothly_filled(), self.penalty, 4)
 
     def evidence(self, psf: np.ndarray) -> Evidence:
+        """From the scene that half-quadratic splitting finds."""
         canvas = self.canvas.with_psf(psf)
-        self.values = canvas.completed(self.values, 50 * self.weight * self.roughness, 1)
+        self.values = canvas.completed(self.values, self.penalty, 1)
         data = canvas.filter(canvas.otf.conj())(self.values[0])
-        coupling = T["b0"] * self.weight / 1e-4
-        scene = canvas.filter(1 / (canvas.power + coupling * self.roughness))(data)
-        while coupling < T["b1"]:
+        coupling = FIRST_COUPLING * self.weight
+
+        def solved(right_side: np.ndarray) -> np.ndarray:
+            return canvas.filter(1 / (canvas.power + coupling * self.roughness))(right_side)
+
+        scene = solved(data)
+        while coupling < LAST_COUPLING:
             edges = views.gradients(scene)
             edges *= edges[0] ** 2 + edges[1] ** 2 > self.weight / coupling
             pull = np.roll(edges[0], 1, 0) - edges[0] + np.roll(edges[1], 1, 1) - edges[1]
-            scene = canvas.filter(1 / (canvas.power + coupling * self.roughness))(
-                data + coupling * pull
-            )
-            coupling *= T["fac"]
+            scene = solved(data + coupling * pull)
+            coupling *= GROWTH
         residual = self.values[0] - canvas.filter(canvas.otf)(scene)
         return Evidence(views.gradients(scene), views.gradients(residual))
 
@@ -56,18 +53,13 @@ class Region:
 def polished(
     regions: list[np.ndarray], psf: np.ndarray, noise: float, longest: int, steps: int
 ) -> np.ndarray:
-    support = tuple(min(n + 2 * (T["grow"] + max(psf.shape) // 16), longest) for n in psf.shape)
+    support = tuple(min(n + 2 * (2 + max(psf.shape) // 16), longest) for n in psf.shape)
     psf = previous = reframed(psf, support)
-    weight = T["w"] + T["nw"] * noise**2
-    parts = threads.parallel_map(lambda region: Region(region, psf, weight), regions)
-    for step in range(steps):
-        ahead = (psf + T["mom"] * (psf - previous)).clip(0)
-        ahead /= ahead.sum()
-        evidence = threads.parallel_map(lambda part, k=ahead: part.evidence(k), parts)
-        previous, psf = (
-            psf,
-            kernel_step.cleaned(
-                kernel_step.updated(ahead, evidence, support), T["faint"], T["isl"]
-            ),
-        )
-    return kernel_step.tidied(psf, T["faint"], T["isl"])
+    weight = LEAST_WEIGHT + NOISE_WEIGHT * noise**2
+    parts = threads.parallel_map(partial(Region, psf=psf, weight=weight), regions)
+    for _ in range(steps):
+        ahead = normalised((psf + MOMENTUM * (psf - previous)).clip(0))
+        evidence = threads.parallel_map(partial(Region.evidence, psf=ahead), parts)
+        found = kernel_step.updated(ahead, evidence, support)
+        previous, psf = psf, kernel_step.cleaned(found, FAINT, ISLAND)
+    return centred(psf)

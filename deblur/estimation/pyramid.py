@@ -7,12 +7,10 @@ import cv2
 import numpy as np
 
 from deblur.assessment.survey import CELL, cell_means, richest
-from deblur.estimation.trial import Trial
 from deblur.estimation.views import CLIPPED
 
 STEP = 2**0.5
 SMALLEST_SIDE = 56
-BUDGET = 300_000  # pixels that one trial reads, unless a long PSF needs more
 REGION_SPANS = 5  # a region's side, in PSF lengths
 
 
@@ -32,37 +30,37 @@ class Level:
     grey: np.ndarray
     scale: float  # of the full size
     noise: float
+    longest: int  # the most that a PSF may span here
 
     @cached_property
     def _scores(self) -> np.ndarray:
         return _information(self.grey)
 
-    def regions(self, length: int) -> list[np.ndarray]:
-        """Where to try a PSF that is `length` pixels long."""
-        side = max(int((BUDGET / 4) ** 0.5), REGION_SPANS * length)
+    def regions(self, length: int, pixels: int) -> list[np.ndarray]:
+        """Where to try a PSF that is `length` long: about so many `pixels`, or more if need be."""
         rows, columns = self.grey.shape
-        count = 4 if 4 * side**2 < 1.5 * BUDGET else 2
-        if self.grey.size <= 1.3 * max(BUDGET, count * side**2):
-            if max(rows, columns) < 2 * side - length:
-                return [self.grey]
-            return np.array_split(self.grey, 2, int(columns > rows))  # one for each thread
-        side = max(side, int((BUDGET / count) ** 0.5))
+        count = 4 if 4 * (REGION_SPANS * length) ** 2 < 1.5 * pixels else 2
+        side = max(int((pixels / count) ** 0.5), REGION_SPANS * length)
+        if self.grey.size <= 1.3 * count * side**2:
+            halves = 1 + (max(rows, columns) > max(8 * length, 360))  # one for each thread
+            return np.array_split(self.grey, halves, int(columns > rows))
         size = min(side, rows), min(side, columns)
-        return [
-            self.grey[box] for box, _ in richest(self._scores, CELL, (rows, columns), size, count)
-        ]
-
-    def trial(self, psf: np.ndarray, length: int | None = None, least_noise: float = 0) -> Trial:
-        """Trials are comparable if they were made with the same `length`."""
-        return Trial(self.regions(length or max(psf.shape)), psf, max(self.noise, least_noise))
+        found = richest(self._scores, CELL, (rows, columns), size, count)
+        return [self.grey[box] for box, _ in found]
 
 
-def pyramid(grey: np.ndarray, noise: float, least_scale: float) -> list[Level]:
-    """From coarse to fine."""
-    levels = [Level(grey, 1.0, noise)]
+def pyramid(grey: np.ndarray, noise: float, least_scale: float, bound: float) -> list[Level]:
+    """From coarse to fine. `bound` is the most that the PSF may span at full size."""
+
+    def level(plane: np.ndarray, scale: float) -> Level:
+        longest = min(bound * scale + 2 * (scale < 1), min(plane.shape) / 2)
+        return Level(plane, scale, noise * scale, int(longest - 1) | 1)
+
+    levels = [level(grey, 1.0)]
     while (scale := levels[-1].scale / STEP) >= max(least_scale, SMALLEST_SIDE / min(grey.shape)):
         source = levels[-3:][0]
         factor = scale / source.scale
-        smaller = cv2.resize(source.grey, None, None, factor, factor, cv2.INTER_AREA)
-        levels.append(Level(smaller, scale, noise * scale))
+        levels.append(
+            level(cv2.resize(source.grey, None, None, factor, factor, cv2.INTER_AREA), scale)
+        )
     return levels[::-1]

@@ -45,6 +45,15 @@ def centred(psf: np.ndarray) -> np.ndarray:
     return trimmed(reframed(psf, shape, shift))
 
 
+def balanced(psf: np.ndarray) -> np.ndarray:
+    """Move the centre of mass exactly to the centre, at the cost of a slight smear."""
+    psf = np.pad(centred(psf), 2)
+    for axis, shift in enumerate(centroid(psf)):
+        after, before = (np.roll(psf, step, axis) for step in (-1, 1))
+        psf = psf + shift * (after - before) / 2 + shift**2 * ((after + before) / 2 - psf)
+    return trimmed(normalised(psf.clip(0)))
+
+
 def rescaled(psf: np.ndarray, factor: float) -> np.ndarray:
     """The same blur on pixels `factor` times finer."""
     for axis, old in enumerate(psf.shape):
