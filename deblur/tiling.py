@@ -28,7 +28,7 @@ def _in_step(length: int) -> int:
 
 def overlap(psf_shape: Shape) -> Shape:
     """How far in from a tile's open border its result differs from the whole frame's."""
-    return tuple(_in_step(size + (20 if len(psf_shape) < 3 else 4)) for size in psf_shape)
+    return tuple(_in_step(size + (10 if len(psf_shape) < 3 else 4)) for size in psf_shape)
 
 
 def footprint(shape: Shape, psf_shape: Shape) -> int:

@@ -14,17 +14,17 @@ from deblur.api.wiener import fitted_wiener
 from deblur.backend import Array
 from deblur.errors import DeblurError
 from deblur.learned.runtime import MULTIPLE
-from deblur.learned.splitting import STAGES
 from deblur.result import Restoration
 from deblur.solvers.canvas import Canvas
 from deblur.solvers.highlights import without_glare
-from deblur.solvers.learned_prior import learned_prior
+from deblur.solvers.learned_prior import BRISK, THOROUGH, learned_prior
 from deblur.solvers.loop import iterate
 from deblur.solvers.total_variation import total_variation
 from deblur.spectrum import Spectrum
 
 PRIORS = ("auto", "learned", "classical")
 SMALLEST_FOR_NETWORK = 16  # pixels a side
+LARGE = 5e6  # pixels, from which the network takes the brisk course
 TV_WEIGHT = 1.7  # times noise^2 / detail; best over many photographs, blurs and noise levels
 TV_ITERATIONS = 20  # enough for any PSF, because the start is a converged Wiener solution
 UNSEEN_ERROR = 2.2  # a wrong PSF shows only in the spectrum's dips, but does harm everywhere
@@ -80,6 +80,7 @@ def restore(
                 "use the classical prior."
             )
         learned = is_picture and prior != "classical"
+        course = BRISK if np.prod(source.shape) > LARGE else THOROUGH
         levels = source.levels
 
         def cleaned(sample: np.ndarray) -> np.ndarray:
@@ -127,10 +128,10 @@ def restore(
             )
             canvas = Canvas(planes, psf, tile.boundary, missing, MULTIPLE if learned else 1)
             if learned:
-                steps = learned_prior(canvas, noise * strength**0.5, white * strength**0.5)
+                steps = learned_prior(canvas, noise * strength**0.5, white * strength**0.5, course)
             else:
                 steps = classical_steps(canvas, spectra[: planes.shape[0]], strength)
-            scene = iterate(steps, STAGES if learned else TV_ITERATIONS, tile.observe)
+            scene = iterate(steps, len(course) if learned else TV_ITERATIONS, tile.observe)
             scene = colour.from_opponent(canvas.crop(scene)) + lamps
             scene = xp.astype(scene, tile.planes.dtype, copy=False) + levels.mean
             return xp.broadcast_to(scene, tile.planes.shape)

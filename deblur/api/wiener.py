@@ -13,6 +13,7 @@ from deblur.backend import Array
 from deblur.result import Restoration
 from deblur.solvers.canvas import Canvas
 from deblur.solvers.wiener import wiener as solve_wiener
+from deblur.solvers.wiener import wiener_by_colour
 from deblur.spectrum import Spectrum
 
 LEAST_NSR = 1e-12  # a ratio of 0 would divide by the OTF's zeros
@@ -22,7 +23,7 @@ def fitted_wiener(canvas: Canvas, spectra: list[Spectrum], strength: float = 1.0
     """The scene on the whole canvas, under each colour's fitted spectrum."""
     roughness = canvas.roughness()
     penalties = [spectrum.penalty(roughness) * strength for spectrum in spectra]
-    return solve_wiener(canvas, backend.namespace(roughness).stack(penalties), per_colour=True)
+    return wiener_by_colour(canvas, backend.namespace(roughness).stack(penalties))
 
 
 @takes_pictures

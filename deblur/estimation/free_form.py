@@ -8,7 +8,7 @@ import numpy as np
 from deblur import threads
 from deblur.estimation.judge import NO_BLUR, Judge
 from deblur.estimation.kernel_step import flattened, tidied
-from deblur.estimation.polish import polished
+from deblur.estimation.polish import MIDDLING, Touch, polished
 from deblur.estimation.pyramid import STEP, Level
 from deblur.estimation.trial import Trial
 from deblur.psf.geometry import balanced, rescaled
@@ -35,7 +35,7 @@ SCOUTS = (
 ONWARD, LAST = Route(0, 0.9, 0.004, 2, 4), Route(0, 0.9, 0.004, 3, 0)
 SCOUTED_SIZE = 13  # pixels of blur, at which a right route can be told from a wrong one
 SCOUTING_PIXELS, FINISHING_PIXELS = 80_000, 250_000
-FIRST_STEPS, LAST_POLISH = 3, 12
+FIRST_STEPS, LAST_POLISH = 2, 11
 
 
 def _stepped(level: Level, psf: np.ndarray, route: Route, pixels: int) -> np.ndarray:
@@ -44,7 +44,7 @@ def _stepped(level: Level, psf: np.ndarray, route: Route, pixels: int) -> np.nda
     for _ in range(route.steps + FIRST_STEPS * (psf is NO_BLUR)):
         psf = flattened(Trial(regions, psf, noise).improved(level.longest), route.flattening)
     if route.polish and max(psf.shape) > 5:
-        psf = tidied(polished(regions, psf, max(level.noise, 0.005), level.longest, route.polish))
+        psf = tidied(polished(regions, psf, level.noise, level.longest, route.polish, MIDDLING))
     return psf
 
 
@@ -59,7 +59,7 @@ def _scouted(route: Route, levels: list[Level], size: float) -> np.ndarray:
 def estimate(levels: list[Level], size: float, tell: Callable[[float], None]) -> np.ndarray:
     """Scout every route while that is cheap, and follow the best to the last level."""
     cheap = sum(level.scale * size < SCOUTED_SIZE for level in levels) + 1
-    cheap = max(min(cheap, len(levels) - 1), 1)
+    cheap = max(min(cheap, len(levels) - 1 - (len(levels) > 3)), 1)
     found = threads.parallel_map(lambda route: _scouted(route, levels[:cheap], size), SCOUTS)
     judge = Judge(levels[cheap - 1], int(np.median([max(x.shape) for x in found])), SCOUTING_PIXELS)
     psf, last = found[np.argmin(threads.parallel_map(judge.cost, found))], levels[-1]
@@ -67,5 +67,9 @@ def estimate(levels: list[Level], size: float, tell: Callable[[float], None]) ->
         tell(index / len(levels))
         route = LAST if level is last else ONWARD
         psf = _stepped(level, rescaled(psf, STEP), route, FINISHING_PIXELS)
-    regions = last.regions(max(psf.shape), FINISHING_PIXELS)
-    return polished(regions, balanced(psf), last.noise, last.longest, LAST_POLISH)
+    return psf
+
+
+def finished(level: Level, psf: np.ndarray, touch: Touch) -> np.ndarray:
+    regions = level.regions(max(psf.shape), FINISHING_PIXELS)
+    return polished(regions, balanced(psf), level.noise, level.longest, LAST_POLISH, touch)

@@ -8,9 +8,15 @@ import numpy as np
 from deblur.estimation.likelihood import surprise
 from deblur.estimation.pyramid import Level
 from deblur.estimation.trial import Trial
+from deblur.psf.geometry import rescaled
 
 NO_BLUR = np.ones((1, 1))
-USUAL_RISK = 1.4  # a long PSF amplifies noise this much even when it is right
+USUAL_RISK = (
+    1.8  # a long PSF can raise the log of the expected error this much even when it is right
+)
+JUDGED_PIXELS = 120_000
+BROAD_SIZE = 8  # pixels that the blur must still span in the broad view
+FINE_WEIGHT = 0.3
 RISK_WEIGHTS = (0.002, 0.2)  # for all risk, and for what exceeds the usual
 
 
@@ -32,3 +38,21 @@ class Judge:
         """Lower is better; for no blur it is the surprise alone."""
         risk = math.log(Trial(self.regions, psf, self.noise).error / self._unrestored_error)
         return self.surprise(psf) + float(np.dot(RISK_WEIGHTS, (risk, max(risk - USUAL_RISK, 0))))
+
+
+class Panel:
+    """Judges at two scales. The broad view sees past the noise and compression of real cameras;
+    the fine one tells a nearly right PSF from the right one."""
+
+    def __init__(self, levels: list[Level], size: float, length: int) -> None:
+        broad = next((x for x in levels[-3:] if x.scale * size >= BROAD_SIZE), levels[-1])
+        self._shrink = broad.scale / levels[-1].scale
+        self.fine = Judge(levels[-1], length, JUDGED_PIXELS)
+        self._broad = Judge(broad, round(length * self._shrink), JUDGED_PIXELS)
+
+    def broad_surprise(self, psf: np.ndarray) -> float:
+        return self._broad.surprise(rescaled(psf, self._shrink))
+
+    def cost(self, psf: np.ndarray) -> float:
+        fine = FINE_WEIGHT * self.fine.surprise(psf) if self._shrink < 1 else 0
+        return self._broad.cost(rescaled(psf, self._shrink)) + fine

@@ -7,7 +7,7 @@ import numpy as np
 from deblur.assessment.ripples import Ripples
 from deblur.estimation import families
 from deblur.estimation.families import Shape
-from deblur.estimation.judge import Judge
+from deblur.estimation.judge import Panel
 
 GAUSSIAN_SHARE = 0.94
 
@@ -22,7 +22,7 @@ def guesses(kind: str, free_form: np.ndarray, marks: Ripples, size: float) -> li
     return [families.fitted(kind, free_form)[0], read[kind]]
 
 
-def best(starts: list[Shape], judge: Judge, longest: int, to_beat: float) -> Shape | None:
+def best(starts: list[Shape], panel: Panel, longest: int, to_beat: float) -> Shape | None:
     """Tune the likeliest start, unless even its surprise is above `to_beat`.
 
     The likelihood places a streak's or a disk's zeros finely. A Gaussian has none, so it takes a
@@ -32,10 +32,12 @@ def best(starts: list[Shape], judge: Judge, longest: int, to_beat: float) -> Sha
 
     @cache
     def surprise(shape: Shape) -> float:
-        return judge.surprise(shape.psf()) if shape.size <= longest + 1 else np.inf
+        return panel.fine.surprise(shape.psf()) if shape.size <= longest + 1 else np.inf
 
-    shape = min(starts, key=surprise)
-    if surprise(shape) >= to_beat:
+    fitting = (start for start in starts if start.size <= longest + 1)
+    scored = [(panel.broad_surprise(start.psf()), start) for start in fitting]
+    least, shape = min(scored, key=lambda pair: pair[0], default=(np.inf, starts[0]))
+    if least >= to_beat:
         return None
     steps = np.array([0.6, 0.25]) / max(shape.size, 5) if has_zeros else (0.14, 0.1, 0.05)
     for step in steps:

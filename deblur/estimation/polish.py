@@ -5,6 +5,7 @@ faint ghosts in flat areas, which a count of gradients is quick to see.
 """
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,19 @@ from deblur.solvers.canvas import Canvas
 LEAST_WEIGHT, NOISE_WEIGHT = 1e-4, 4  # what a gradient costs: this, and that times the variance
 FIRST_COUPLING, LAST_COUPLING, GROWTH = 20, 15, 2.5  # the first is in units of the weight
 MOMENTUM = 0.6
-FAINT, ISLAND = 0.01, 0.001  # gentler than in the search, which would erase real tails
+
+
+class Touch(NamedTuple):
+    """The noise to assume at least, and the limits below which parts of the PSF are dropped."""
+
+    least_noise: float
+    faint: float
+    island: float
+
+
+GENTLE = Touch(0, 0.01, 0.001)  # keeps the faint tails of real shake
+MIDDLING = Touch(0.005, 0.01, 0.001)
+FIRM = Touch(0.014, 0.06, 0.015)  # keeps out the specks that a camera's processing breeds
 
 
 class Region:
@@ -51,15 +64,15 @@ class Region:
 
 
 def polished(
-    regions: list[np.ndarray], psf: np.ndarray, noise: float, longest: int, steps: int
+    regions: list[np.ndarray], psf: np.ndarray, noise: float, longest: int, steps: int, touch: Touch
 ) -> np.ndarray:
     support = tuple(min(n + 2 * (2 + max(psf.shape) // 16), longest) for n in psf.shape)
     psf = previous = reframed(psf, support)
-    weight = LEAST_WEIGHT + NOISE_WEIGHT * noise**2
+    weight = LEAST_WEIGHT + NOISE_WEIGHT * max(noise, touch.least_noise) ** 2
     parts = threads.parallel_map(partial(Region, psf=psf, weight=weight), regions)
     for _ in range(steps):
         ahead = normalised((psf + MOMENTUM * (psf - previous)).clip(0))
         evidence = threads.parallel_map(partial(Region.evidence, psf=ahead), parts)
         found = kernel_step.updated(ahead, evidence, support)
-        previous, psf = psf, kernel_step.cleaned(found, FAINT, ISLAND)
+        previous, psf = psf, kernel_step.cleaned(found, touch.faint, touch.island)
     return centred(psf)

@@ -16,15 +16,26 @@ _loading = threading.Lock()
 
 
 @cache
-def _load(name: str, thread_count: int) -> Any:
-    import onnxruntime
+def _runtime() -> Any:
+    """With one memory pool for all graphs; a pool each would hoard several times as much."""
+    import onnxruntime as ort
 
-    onnxruntime.disable_telemetry_events()
+    ort.disable_telemetry_events()
+    pool = ort.OrtMemoryInfo(
+        "Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT
+    )
+    ort.create_and_register_allocator(pool, ort.OrtArenaCfg({"arena_extend_strategy": 1}))
+    return ort
+
+
+@cache
+def _load(name: str, thread_count: int) -> Any:
+    onnxruntime = _runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = thread_count
+    options.enable_mem_pattern = False  # sizes vary from call to call
     options.log_severity_level = 3
-    # Sizes vary from call to call, so a pool would only hoard memory, once for each graph.
-    options.enable_cpu_mem_arena = False
+    options.add_session_config_entry("session.use_env_allocators", "1")
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(WEIGHTS / f"{name}.onnx", options, ["CPUExecutionProvider"])
 

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from deblur import backend, fourier, windows
+from deblur import backend, colour, fourier, windows
 from deblur.backend import Array, Operator
 
 SEAM = 8  # room between opposite margins, over which one side of the scene turns into the other
@@ -89,7 +89,7 @@ class Canvas:
 
     def completed(self, values: Array, penalty: Array | float, rounds: int) -> Array:
         """Improve the values in the gaps, by conjugate gradients, for a Wiener `penalty`."""
-        if self.gaps is None:
+        if self.gaps is None or not rounds:
             return values
         unexplained = penalty / (self.power + penalty + NEGLIGIBLE)
         weigh = self.filter(unexplained)
@@ -110,6 +110,16 @@ class Canvas:
             residual -= step * effect
             previous = size
         return values
+
+    def completed_colours(self, values: Array, penalty: Array, rounds: int) -> Array:
+        """`completed`, from RGB to opponent colours, each of which has its own penalty."""
+        if self.gaps is None or self.gaps.shape[0] == values.shape[0]:
+            # Gaps that differ by red, green and blue must be filled there.
+            return colour.to_opponent(self.completed(values, penalty[0, ...], rounds))
+        values = colour.to_opponent(values)
+        brightness = self.completed(values[:1, ...], penalty[0, ...], rounds)
+        hues = self.completed(values[1:, ...], penalty[1:, ...], rounds // 3)  # smoother, so sooner
+        return self.xp.concat([brightness, hues])
 
     def deconvolved(
         self, values: Array, penalty: Array | float, floor: float = NEGLIGIBLE

@@ -21,7 +21,7 @@ ITERATIONS = (8, 16)
 LAMP = 1.5  # times white: what is this bright after the first round has far to go
 LAMP_BOOST = 8
 DOUBTFUL_GLARE = 0.1  # of white: under more than this, what is left is mostly the glare's error
-FEWEST_CLIPPED = 6  # in a block; fewer are noise that touched the top
+FEWEST_CLIPPED = 16  # in a block; fewer hide too little light to ring
 BLACK = 0.02  # Lucy cannot move a value that is zero
 
 

@@ -9,14 +9,18 @@ import numpy as np
 from deblur import backend, colour, windows
 from deblur.backend import Array
 from deblur.learned import runtime
-from deblur.learned.splitting import MEMORY, STAGES, stage_penalty
+from deblur.learned.splitting import MEMORY, stage_penalty
 from deblur.solvers.canvas import Canvas
 
-GAP_ROUNDS = (14, 3, 3, 2)
+# For each stage that runs, its rounds of filling the gaps.
+THOROUGH = (14, 3, 3, 2)
+BRISK = (8, 2, 1)
 LOCAL = (129, 129)  # the network learned on patches, each with its own mean taken away
 
 
-def learned_prior(canvas: Canvas, noise: float, white: float) -> Iterator[tuple[Array, float]]:
+def learned_prior(
+    canvas: Canvas, noise: float, white: float, course: tuple[int, ...]
+) -> Iterator[tuple[Array, float]]:
     """Yield the scene, in opponent colours, after each data step and its pass of the network.
 
     The observation should have a mean near 0 and a range near 1. `noise` and `white` are a
@@ -36,10 +40,9 @@ def learned_prior(canvas: Canvas, noise: float, white: float) -> Iterator[tuple[
 
     scene: Array = 0.0
     residual = canvas.smoothly_filled()
-    for stage in range(STAGES):
+    for stage, rounds in enumerate(course):
         penalty = stage_penalty(schedule[stage, :channels, :], roughness, level, excess)
-        residual = canvas.completed(residual, penalty[0, ...], GAP_ROUNDS[stage])
-        residual = colour.to_opponent(residual)
+        residual = canvas.completed_colours(residual, penalty, rounds)
         step = canvas.deconvolved(residual, penalty)
         scene = scene + step
         for first, planes in ((0, scene), (3, step if stage else step - residual)):

@@ -7,14 +7,13 @@ from deblur.solvers.canvas import Canvas
 GAP_ROUNDS = 10
 
 
-def wiener(canvas: Canvas, penalty: Array | float, per_colour: bool = False) -> Array:
-    """Return the scene on the whole canvas.
-
-    If `per_colour`, `penalty` has a plane for each opponent colour. The gaps differ by red,
-    green and blue, so they are filled there, under the penalty of brightness.
-    """
-    fill_penalty = penalty[0, ...] if per_colour else penalty  # type: ignore[index]
-    values = canvas.completed(canvas.smoothly_filled(), fill_penalty, GAP_ROUNDS)
-    if per_colour:
-        return colour.from_opponent(canvas.deconvolved(colour.to_opponent(values), penalty))
+def wiener(canvas: Canvas, penalty: float) -> Array:
+    """Return the scene on the whole canvas."""
+    values = canvas.completed(canvas.smoothly_filled(), penalty, GAP_ROUNDS)
     return canvas.deconvolved(values, penalty)
+
+
+def wiener_by_colour(canvas: Canvas, penalty: Array) -> Array:
+    """The same, where `penalty` is a spectrum for each opponent colour."""
+    values = canvas.completed_colours(canvas.smoothly_filled(), penalty, GAP_ROUNDS)
+    return colour.from_opponent(canvas.deconvolved(values, penalty))

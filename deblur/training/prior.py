@@ -20,6 +20,7 @@ from deblur.training.unet import Body, Tail, head
 SIDE = 96
 BATCH = 6
 KINDS = {"shake": 0.52, "motion": 0.14, "defocus": 0.16, "gaussian": 0.15, "sharp": 0.03}
+STAGE_WEIGHTS = (0.03, 0.03, 0.5, 1)  # large pictures stop after the third stage
 GAIN = 4  # brings the inputs near unit size
 _RING = 2 - 2 * np.cos(2 * np.pi * np.arange(SIDE) / SIDE)
 ROUGHNESS = (_RING[:, None] + _RING[: SIDE // 2 + 1]).astype(np.float32)
@@ -123,7 +124,9 @@ class Course:
             (((estimate - scene) ** 2).mean((2, 3)).sum(1) + 3e-5).log().mean()
             for estimate in self.network(*inputs)
         ]
-        return errors[-1] + 0.03 * sum(errors[:-1])
+        return torch.stack(
+            [w * error for w, error in zip(STAGE_WEIGHTS, errors, strict=True)]
+        ).sum()
 
     def export(self, folder: Path) -> None:
         inputs = {"inputs": torch.zeros(1, 8, 16, 16), "memory": torch.zeros(1, MEMORY, 8, 8)}
