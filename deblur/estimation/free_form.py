@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -35,7 +36,8 @@ SCOUTS = (
 ONWARD, LAST = Route(0, 0.9, 0.004, 2, 4), Route(0, 0.9, 0.004, 3, 0)
 SCOUTED_SIZE = 13  # pixels of blur, at which a right route can be told from a wrong one
 SCOUTING_PIXELS, FINISHING_PIXELS = 80_000, 250_000
-FIRST_STEPS, LAST_POLISH = 2, 11
+FIRST_STEPS = 2
+LAST_POLISH = (6, 5)
 
 
 def _stepped(level: Level, psf: np.ndarray, route: Route, pixels: int) -> np.ndarray:
@@ -72,4 +74,6 @@ def estimate(levels: list[Level], size: float, tell: Callable[[float], None]) ->
 
 def finished(level: Level, psf: np.ndarray, touch: Touch) -> np.ndarray:
     regions = level.regions(max(psf.shape), FINISHING_PIXELS)
-    return polished(regions, balanced(psf), level.noise, level.longest, LAST_POLISH, touch)
+    polish = partial(polished, regions, noise=level.noise, longest=level.longest, touch=touch)
+    # Centring smears the PSF, and polishing shifts it, so the one comes amid the other.
+    return polish(balanced(polish(psf, steps=LAST_POLISH[0])), steps=LAST_POLISH[1])

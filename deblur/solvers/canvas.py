@@ -45,6 +45,7 @@ class Canvas:
         starts = [(whole - n) // 2 for whole, n in zip(self.shape, frame, strict=True)]
         starts = [start - start % multiple for start in starts]  # in step with the tiles
         self._frame = windows.box(starts, frame)
+        self.scene_box = windows.grown(self._frame, [n // 2 + SEAM for n in psf.shape], self.shape)
         self._whole = windows.box([-start for start in starts], self.shape)
         self.otf = fourier.transfer(psf, self.shape, observed)
         self.power = fourier.power(self.otf)

@@ -20,6 +20,7 @@ from deblur.windows import Box
 ITERATIONS = (8, 16)
 LAMP = 1.5  # times white: what is this bright after the first round has far to go
 LAMP_BOOST = 8
+BROAD = 0.03  # a block that is clipped less than this, and has no lamp, needs no second round
 DOUBTFUL_GLARE = 0.1  # of white: under more than this, what is left is mostly the glare's error
 FEWEST_CLIPPED = 16  # in a block; fewer hide too little light to ring
 BLACK = 0.02  # Lucy cannot move a value that is zero
@@ -45,11 +46,13 @@ def _separated(
         ).current
 
     scene = improved(blur.extend(data), ITERATIONS[0])
-    scene *= 1 + LAMP_BOOST * hidden**4 * xp.clip(scene / white - LAMP, 0.0, 2.0)
-    scene = improved(scene, ITERATIONS[1])
+    lamps = hidden**4 * xp.clip(scene / white - LAMP, 0.0, 2.0)
+    if xp.any(lamps > 1e-3) or xp.mean(hidden) > BROAD:
+        scene = improved(scene * (1 + LAMP_BOOST * lamps), ITERATIONS[1])
     excess = xp.maximum(scene - white, 0.0) * xp.minimum(20 * hidden, 1.0)
     glare, rest = blur.forward(excess), blur.forward(scene - excess)
-    trust = xp.where(clipped, 0.0, 1 / (1 + (glare / (DOUBTFUL_GLARE * white)) ** 2))
+    doubt = glare + blur.forward(blur.adjoint(glare))  # a misplaced lamp errs beyond its trail
+    trust = xp.where(clipped, 0.0, 1 / (1 + (doubt / (DOUBTFUL_GLARE * white)) ** 2))
     return rest + trust * (light - glare - rest), blur.crop(excess)
 
 
@@ -57,7 +60,7 @@ def _places(clipped: Array, psf_shape: Shape, boundary: str) -> list[tuple[Box, 
     """Each block that shows the edge of a clipped area, and the surroundings that it needs."""
     xp, shape = backend.namespace(clipped), tuple(clipped.shape)
     halo, places = [size + 8 for size in psf_shape], []
-    for core in windows.boxes(shape, [max(4 * n, 128) for n in halo]):
+    for core in windows.boxes(shape, [max(4 * n, 160) for n in halo]):
         near, reach = (windows.grown(core, by, shape) for by in ([n // 2 for n in halo], halo))
         if FEWEST_CLIPPED <= int(xp.count_nonzero(clipped[near])) < math.prod(windows.extent(near)):
             places.append((core, reach))

@@ -32,8 +32,11 @@ def learned_prior(
     level, excess = (backend.like(x, roughness) for x in (noise, np.log(noise / white)))
     blur = canvas.filter(canvas.otf)
 
-    rows, columns = (n + -n % runtime.MULTIPLE for n in canvas.shape)
-    padded = windows.box((0, 0), (rows, columns))
+    # The network sees as much of the canvas as can blur into the frame, in whole blocks.
+    seen = tuple(slice(x.start - x.start % runtime.MULTIPLE, x.stop) for x in canvas.scene_box)
+    height, width = windows.extent(seen)
+    rows, columns = (n + -n % runtime.MULTIPLE for n in (height, width))
+    padded = windows.box([part.start for part in seen], (rows, columns))
     inputs = np.zeros((8, rows, columns), np.float32)
     inputs[6], inputs[7] = 4 * noise, 4 * white
     memory = np.zeros((MEMORY, rows // 2, columns // 2), np.float32)
@@ -51,7 +54,7 @@ def learned_prior(
         for plane in inputs[:channels]:
             plane -= cv2.blur(plane, LOCAL)
         correction, memory = runtime.run(f"prior{stage}", inputs=inputs, memory=memory)
-        scene += backend.like(correction[:channels, : canvas.shape[0], : canvas.shape[1]], step)
+        scene[:, *seen] += backend.like(correction[:channels, :height, :width], step)
         predicted = colour.from_opponent(blur(scene))
         residual = canvas.residual(predicted)
         yield scene, canvas.misfit(residual)

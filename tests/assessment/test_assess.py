@@ -16,7 +16,7 @@ BLURS = {
     "gaussian": ("gaussian:sigma=2", 10),
     "defocus": ("disk:6", 12),
     "motion": ("motion:20,65", 20),
-    "shake": ("shake:21,3", 21),
+    "shake": ("shake:21,2", 21),
 }
 
 
