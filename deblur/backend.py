@@ -1,7 +1,6 @@
 """NumPy or CuPy, and the fastest transforms for each. Solvers use only the array API standard."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import cv2
@@ -14,6 +13,7 @@ from deblur.errors import DeblurError
 Array = Any
 Shape = tuple[int, ...]
 Operator = Callable[[Array], Array]
+BlockFilter = Callable[[list[Array]], list[Array]]
 
 DEVICES = ("cpu", "cuda")
 DIRECT_TAPS = 81  # up to here, summing beats two FFTs
@@ -68,6 +68,14 @@ def placed(array: Array, device: str | None) -> Array:
     return to_host(array) if xp is np else xp.asarray(array)
 
 
+def at_least(scratch: Array, floor: float) -> Array:
+    """The maximum, in place where that is allowed."""
+    if on_host(scratch):
+        # A row of floors takes NumPy's vectorised path; a scalar does not.
+        return np.maximum(scratch, np.full(scratch.shape[-1], floor, scratch.dtype), out=scratch)
+    return namespace(scratch).maximum(scratch, floor)
+
+
 def dot(a: Array, b: Array) -> float:
     """The inner product. BLAS is avoided: its threads spin on and slow down ours."""
     if on_host(a):
@@ -118,7 +126,7 @@ def _real_layout(response: np.ndarray, shape: Shape) -> np.ndarray:
 def _filter_plane(plane: np.ndarray, packed: np.ndarray, out: np.ndarray) -> None:
     cv2.dft(plane, out)
     cv2.mulSpectrums(out, packed, 0, out)
-    cv2.idft(out, out, cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
+    cv2.idft(out, out, cv2.DFT_REAL_OUTPUT)
 
 
 def periodic_filter(response: Array, shape: Shape) -> Operator:
@@ -135,7 +143,8 @@ def periodic_filter(response: Array, shape: Shape) -> Operator:
 
         return by_standard_fft
 
-    packed = [_real_layout(plane, shape) for plane in response.reshape(-1, *response.shape[-2:])]
+    responses = response.reshape(-1, *response.shape[-2:]) * (1 / (shape[0] * shape[1]))
+    packed = [_real_layout(plane, shape) for plane in responses]
 
     def by_opencv(array: np.ndarray) -> np.ndarray:
         planes = array.reshape(-1, *shape)
@@ -148,11 +157,29 @@ def periodic_filter(response: Array, shape: Shape) -> Operator:
     return by_opencv
 
 
-def direct_correlation(kernel: np.ndarray, model: Array) -> Operator | None:
-    """Correlation by plain sums, anchored at the kernel's first tap, where that is fastest."""
-    if not (on_host(model) and kernel.ndim == 2 and kernel.size <= DIRECT_TAPS):
-        return None
-    taps = np.ascontiguousarray(kernel, model.dtype)
-    return partial(
-        cv2.filter2D, ddepth=-1, kernel=taps, anchor=(0, 0), borderType=cv2.BORDER_CONSTANT
-    )
+def sums_directly(kernel: np.ndarray, model: Array) -> bool:
+    return on_host(model) and kernel.ndim == 2 and kernel.size <= DIRECT_TAPS
+
+
+def direct_correlation(kernel: np.ndarray, model: Array) -> BlockFilter:
+    """Correlation by plain sums, anchored at the kernel's first tap."""
+    taps, border = np.ascontiguousarray(kernel, model.dtype), cv2.BORDER_CONSTANT
+    return lambda blocks: [cv2.filter2D(x, -1, taps, anchor=(0, 0), borderType=border) for x in blocks]
+
+
+def paired_convolution(kernel: np.ndarray, model: np.ndarray) -> BlockFilter:
+    """Circular convolution of one or two planes, as the parts of one complex plane.
+
+    OpenCV transforms that in little more time than one real plane.
+    """
+    response = cv2.dft((kernel / kernel.size).astype(model.dtype), flags=cv2.DFT_COMPLEX_OUTPUT)
+    response = response.view(kind := np.result_type(model.dtype, np.complex64))
+
+    def convolve(blocks: list[np.ndarray]) -> list[np.ndarray]:
+        both = cv2.merge([blocks[0], blocks[-1]])
+        cv2.dft(both, both)
+        np.multiply(both.view(kind), response, out=both.view(kind))
+        cv2.idft(both, both)
+        return list(cv2.split(both)[: len(blocks)])
+
+    return convolve

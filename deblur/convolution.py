@@ -9,11 +9,12 @@ import numpy as np
 
 from deblur import backend, fourier, threads, windows
 from deblur.backend import Array, Shape
+from deblur.psf.geometry import wrapped
 
 PADDINGS = {"circular": "wrap", "symmetric": "symmetric", "replicate": "edge", "zero": "constant"}
 BOUNDARIES = ("open", "circular")
-CACHED_VALUES = 300_000  # blocks up to this size transform within a core's own cache
-BLOCK_OVERHEAD = 12_000  # the interpreter's work for one block, in transformed values
+CACHED_VALUES = 100_000  # blocks up to this size transform within a core's own cache
+BLOCK_OVERHEAD = 8_000  # the interpreter's work for one block, in transformed values
 
 # Turns a finished block, and its index in the whole, into what is stored there.
 Finish = Callable[[Array, tuple], Array]
@@ -30,9 +31,12 @@ def block_lengths(shape: Shape, taps: Shape, whole: Shape) -> Shape:
         return [(single, 1)] + [(n, -(-length // (n - size + 1))) for n in sizes if n < single]
 
     def cost(choice: tuple[tuple[int, int], ...]) -> float:
+        values: float
         values, count = (math.prod(column) for column in zip(*choice, strict=True))
-        cache_misses = 1 + 0.25 * max(math.log2(values / CACHED_VALUES), 0)
-        return (values * cache_misses + BLOCK_OVERHEAD) * (count + count % 2)  # for two threads
+        cache_misses = 1 + (0.25 if len(shape) < 3 else 0.05) * max(math.log2(values / CACHED_VALUES), 0)
+        values *= math.prod(0.9 if n.bit_count() == 1 else 1 for n, _ in choice)  # radix two
+        at_once = 4 if len(shape) == 2 else 2  # on two threads, and in pairs if they are planes
+        return (values * cache_misses + BLOCK_OVERHEAD) * (count + -count % at_once)
 
     best = min(itertools.product(*map(options, shape, taps, whole)), key=cost)
     return tuple(length for length, _ in best)
@@ -45,7 +49,7 @@ class Correlation:
         self, kernel: np.ndarray, shape: Shape, before: Shape, circular: bool, model: Array
     ) -> None:
         self.shape, self.before, self.circular = shape, before, circular
-        direct = backend.direct_correlation(kernel, model)
+        direct = backend.sums_directly(kernel, model)
         spare = [n - 1 for n in kernel.shape]
         # The zeros that lead a lone block serve, by wrapping, as its trailing zeros too.
         shared = [0] * kernel.ndim if circular or direct else before
@@ -60,24 +64,36 @@ class Correlation:
         ]
         self.boxes = windows.boxes(shape, step)
         anchored = np.pad(np.flip(kernel), [(0, s) for s in spare])
-        self.filter = direct or backend.periodic_filter(
-            fourier.transfer(anchored, self.lengths, model), self.lengths
-        )
+        self.filter: backend.BlockFilter
+        self.together = 1  # blocks that the filter takes at once
+        if direct:
+            self.filter = backend.direct_correlation(kernel, model)
+        elif backend.on_host(model) and kernel.ndim == 2 and min(self.lengths) > 1:
+            self.filter = backend.paired_convolution(wrapped(anchored, self.lengths), model)
+            self.together = 2
+        else:
+            response = fourier.transfer(anchored, self.lengths, model)
+            one = backend.periodic_filter(response, self.lengths)
+            self.filter = lambda blocks: [one(block) for block in blocks]
 
     def __call__(self, array: Array, finish: Finish | None) -> Array:
         leading = array.shape[: -len(self.shape)]
         out = backend.namespace(array).empty((*leading, *self.shape), dtype=array.dtype)
 
-        def fill(index: tuple) -> None:
+        def block_for(index: tuple) -> Array:
             plane, where = index[: len(leading)], index[len(leading) :]
             starts = [part.start - n for part, n in zip(where, self.before, strict=True)]
             reach = windows.box(starts, self.lengths)
-            block = self.filter(windows.window(array[*plane, ...], reach, self.circular))
-            block = block[tuple(map(slice, windows.extent(where)))]
-            out[index] = finish(block, index) if finish else block
+            return windows.window(array[*plane, ...], reach, self.circular)
+
+        def fill(group: list[tuple]) -> None:
+            for index, block in zip(group, self.filter([*map(block_for, group)]), strict=True):
+                block = block[tuple(map(slice, windows.extent(index[len(leading) :])))]
+                out[index] = finish(block, index) if finish else block
 
         indices = [(*plane, *where) for plane in np.ndindex(leading) for where in self.boxes]
-        threads.parallel_map(fill, indices, None if backend.on_host(array) else 1)
+        groups = [indices[i : i + self.together] for i in range(0, len(indices), self.together)]
+        threads.parallel_map(fill, groups, None if backend.on_host(array) else 1)
         return out
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from deblur import backend
+from deblur import backend, threads
 from deblur.backend import Array, Shape
 from deblur.psf.geometry import offsets, wrapped
 
@@ -27,7 +27,8 @@ def transfer(psf: np.ndarray, shape: Shape, model: Array) -> Array:
     otf = backend.like(psf.astype(complex), model)
     for frequencies, length in zip(angles(shape)[::-1], psf.shape[::-1], strict=True):
         waves = backend.like(np.exp(-1j * np.outer(frequencies, offsets(length))), model)
-        otf = xp.tensordot(waves, otf, axes=((1,), (psf.ndim - 1,)))
+        with threads.serial_blas():
+            otf = xp.tensordot(waves, otf, axes=((1,), (psf.ndim - 1,)))
     return otf
 
 

@@ -1,16 +1,20 @@
 """Sharing out the cores, so that nested parallel work never asks for more than there are."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from functools import cache
+from threading import Lock
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _share: ContextVar[int | None] = ContextVar("share", default=None)
+_blas_lock = Lock()
 
 
 def cores() -> int:
@@ -35,6 +39,33 @@ def limited(count: int) -> Iterator[None]:
         _share.reset(token)
 
 
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """For a quick matrix product: once woken, BLAS threads spin on and take a core from ours."""
+    with _blas_lock, _libraries().limit(limits=1):
+        yield
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """Threads start only as needed. A forked process has none of its parent's."""
+    return ThreadPoolExecutor(1024)
+
+
+def _next(waiting: deque) -> Any:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
 def parallel_map(
     function: Callable[[Item], Result], items: Sequence[Item], most: int | None = None
 ) -> list[Result]:
@@ -43,5 +74,20 @@ def parallel_map(
     workers = min(total, len(items), most or total)
     if workers <= 1:
         return [function(item) for item in items]
-    with ThreadPoolExecutor(workers, initializer=_share.set, initargs=(total // workers,)) as pool:
-        return list(pool.map(function, items))
+    waiting, results = deque(enumerate(items)), {}
+
+    def work() -> None:
+        with limited(total // workers):
+            try:
+                while job := _next(waiting):
+                    results[job[0]] = function(job[1])
+            finally:
+                waiting.clear()  # after an error or Ctrl-C, the others stop too
+
+    # The caller works as well: starting or waking a thread can take as long as a small job.
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(workers - 1)]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return [results[index] for index in range(len(items))]

@@ -60,7 +60,8 @@ def rescaled(psf: np.ndarray, factor: float) -> np.ndarray:
         new = 2 * math.ceil((old // 2 + 0.5) * factor) + 1
         distance = offsets(new)[:, None] - offsets(old) * factor
         shares = np.maximum(1 - abs(distance) / max(factor, 1), 0)
-        psf = np.moveaxis(np.tensordot(shares / shares.sum(0), psf, (1, axis)), 0, axis)
+        moved = np.einsum("no,o...->n...", shares / shares.sum(0), np.moveaxis(psf, axis, 0))
+        psf = np.moveaxis(moved, 0, axis)
     return trimmed(normalised(psf))
 
 

@@ -26,7 +26,7 @@ class Path:
         guess = self.current - self.previous
         guess *= min(max(pace, 0.0), 1.0)
         guess += self.current
-        return backend.namespace(guess).maximum(guess, 0.0)
+        return backend.at_least(guess, 0.0)
 
     def advanced(self, start: Array, updated: Array) -> "Path":
         return Path(updated, self.current, updated - start, self.step)

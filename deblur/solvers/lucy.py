@@ -45,7 +45,7 @@ class Counts:
             )
             if not isinstance(readout, float) or readout:
                 predicted += readout
-            predicted = xp.maximum(predicted, self.floor)
+            predicted = backend.at_least(predicted, self.floor)
             if self.clipped is not None:
                 data = xp.where(self.clipped[at], xp.maximum(data, predicted), data)
             residual = data - (predicted if self.weights is None else predicted * self.weights[at])
@@ -66,7 +66,7 @@ def corrected(scene: Array, coverage: Array, anchor: float, gathered: Array, at:
     gathered += anchor
     gathered *= scene[at]
     gathered /= coverage[at]
-    return backend.namespace(scene).maximum(gathered, 0.0)
+    return backend.at_least(gathered, 0.0)
 
 
 def richardson_lucy(
