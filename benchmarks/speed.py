@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -64,7 +65,7 @@ def arrays() -> float:
     compared(
         f"Likelihood of 100 plain iterations, 6 MP ({steps} accelerated)",
         lambda: deblur.lucy(large, SHAKE, steps),
-        peer_lucy(large, 100, 1),
+        {"scikit-image": seconds(lambda: restoration.richardson_lucy(large, PSF, 100, False), 1)},
         "15x",
     )
     for name, image in ("0.25", small), ("6", large):
@@ -76,12 +77,12 @@ def arrays() -> float:
         )
     psf = deblur.psf.gaussian((15, 15, 15), (2.5, 1.5, 1.5)).astype(np.float32)
     volume = deblur.blur(np.random.default_rng(0).random((64, 512, 512), np.float32) ** 20, psf)
-    compared(
-        "Ten plain Lucy iterations, 64 x 512 x 512",
-        lambda: deblur.lucy(volume, psf, 10, False),
-        {"scikit-image": seconds(lambda: restoration.richardson_lucy(volume, psf, 10, False), 1)},
-        "3x",
-    )
+    # An FFT does not mind the PSF's values, so one timing of the peer serves both rows.
+    peer = {"scikit-image": seconds(lambda: restoration.richardson_lucy(volume, psf, 10, False), 1)}
+    bead = psf * np.random.default_rng(0).uniform(0.9, 1.1, psf.shape)
+    for name, kernel in ("Gaussian", psf), ("measured", bead):
+        work = partial(deblur.lucy, volume, kernel, 10, False)
+        compared(f"The ten on 64 x 512 x 512, {name} 15^3 PSF", work, peer, "3x")
     compared("`wiener`, automatic, 1 MP", lambda: deblur.wiener(medium, SHAKE), {}, "0.3 s")
     compared("`restore`, automatic, 1 MP", lambda: deblur.restore(medium, SHAKE), {}, "2 s")
     compared(

@@ -33,7 +33,9 @@ def block_lengths(shape: Shape, taps: Shape, whole: Shape) -> Shape:
     def cost(choice: tuple[tuple[int, int], ...]) -> float:
         values: float
         values, count = (math.prod(column) for column in zip(*choice, strict=True))
-        cache_misses = 1 + (0.25 if len(shape) < 3 else 0.05) * max(math.log2(values / CACHED_VALUES), 0)
+        cache_misses = 1 + (0.25 if len(shape) < 3 else 0.05) * max(
+            math.log2(values / CACHED_VALUES), 0
+        )
         values *= math.prod(0.9 if n.bit_count() == 1 else 1 for n, _ in choice)  # radix two
         at_once = 4 if len(shape) == 2 else 2  # on two threads, and in pairs if they are planes
         return (values * cache_misses + BLOCK_OVERHEAD) * (count + -count % at_once)
@@ -49,7 +51,7 @@ class Correlation:
         self, kernel: np.ndarray, shape: Shape, before: Shape, circular: bool, model: Array
     ) -> None:
         self.shape, self.before, self.circular = shape, before, circular
-        direct = backend.sums_directly(kernel, model)
+        direct = backend.direct_correlation(kernel, model)
         spare = [n - 1 for n in kernel.shape]
         # The zeros that lead a lone block serve, by wrapping, as its trailing zeros too.
         shared = [0] * kernel.ndim if circular or direct else before
@@ -67,7 +69,7 @@ class Correlation:
         self.filter: backend.BlockFilter
         self.together = 1  # blocks that the filter takes at once
         if direct:
-            self.filter = backend.direct_correlation(kernel, model)
+            self.filter = direct
         elif backend.on_host(model) and kernel.ndim == 2 and min(self.lengths) > 1:
             self.filter = backend.paired_convolution(wrapped(anchored, self.lengths), model)
             self.together = 2

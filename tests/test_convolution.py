@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -42,3 +44,16 @@ def test_blocks_join_exactly(shape, taps):
     np.testing.assert_allclose(blur.forward(scene), signal.fftconvolve(scene, psf, "valid"))
     expected = signal.fftconvolve(frame, np.flip(psf))
     np.testing.assert_allclose(blur.adjoint(frame), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(("shape", "taps"), [((700, 611), (14, 13)), ((40, 250, 131), (5, 8, 7))])
+def test_a_kernel_that_factors_in_single_precision(shape, taps):
+    rng = np.random.default_rng(0)
+    psf = math.prod(np.ix_(*(rng.random(n) for n in taps)))
+    frame = rng.random(shape, np.float32)
+    blur = Blur(psf, frame)
+    scene = rng.random(blur.scene_shape, np.float32)
+    np.testing.assert_allclose(blur.forward(scene), signal.fftconvolve(scene, psf, "valid"), 1e-4)
+    np.testing.assert_allclose(
+        blur.adjoint(frame), signal.fftconvolve(frame, np.flip(psf)), 0, 1e-3
+    )

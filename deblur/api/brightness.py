@@ -107,8 +107,10 @@ def brightness(image: Any, options: Options) -> Brightness:
     # A picture with little contrast keeps its lifted blacks; one far from zero loses its offset.
     high = _glance(grey).max()
     low = low if low < 0 or low > high / 2 else 0
-    clips = levels.ceiling and levels.ceiling <= grey.max() * 1.5
-    span = float(levels.ceiling - low if clips else (high - low) / UNCLIPPED_TOP)
+    if levels.ceiling and levels.ceiling <= grey.max() * 1.5:
+        span = float(levels.ceiling - low)
+    else:
+        span = float(high - low) / UNCLIPPED_TOP
     span = span if span > 0 else 1.0
     grey -= low
     grey /= span

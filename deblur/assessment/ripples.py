@@ -91,4 +91,4 @@ def ripples(power: np.ndarray) -> Ripples:
         *(LENGTHS[reach], RADII[disk], 2 * min(ANGLES[turn] % 90, -ANGLES[turn] % 90)),
     ]
     best = float(LENGTHS[reach]), float(ANGLES[turn]), float(RADII[disk])
-    return Ripples(*best, np.arcsinh(features))
+    return Ripples(*best, np.arcsinh(np.array(features)))

@@ -55,7 +55,8 @@ def training(figures: dict[str, Any]) -> str:
     classes = [plain(name) for name in figures["classes"]]
     rows = [[name, *map(str, row)] for name, row in zip(classes, figures["confusion"], strict=True)]
     accuracies = "".join(
-        f"{part} accuracy {figures[f'{part}_accuracy']:.1%} ({figures[f'{part}_images']} source images)\n"
+        f"{part} accuracy {figures[f'{part}_accuracy']:.1%} "
+        f"({figures[f'{part}_images']} source images)\n"
         for part in ("training", "test")
     )
     return f"{accuracies}\n{_aligned([['test examples, true / predicted', *classes], *rows])}"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -74,6 +73,7 @@ def estimate(levels: list[Level], size: float, tell: Callable[[float], None]) ->
 
 def finished(level: Level, psf: np.ndarray, touch: Touch) -> np.ndarray:
     regions = level.regions(max(psf.shape), FINISHING_PIXELS)
-    polish = partial(polished, regions, noise=level.noise, longest=level.longest, touch=touch)
-    # Centring smears the PSF, and polishing shifts it, so the one comes amid the other.
-    return polish(balanced(polish(psf, steps=LAST_POLISH[0])), steps=LAST_POLISH[1])
+    # Centring smears the PSF and polishing shifts it, so the last centring has little left to do.
+    for steps in LAST_POLISH:
+        psf = balanced(polished(regions, psf, level.noise, level.longest, steps, touch))
+    return psf
