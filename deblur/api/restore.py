@@ -1,6 +1,7 @@
 """`deblur.restore`."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -9,7 +10,7 @@ from deblur import backend, checks, colour, frames, outliers, windows
 from deblur.api.measure import filled, measure, noise_level, noise_words
 from deblur.api.pictures import takes_pictures
 from deblur.api.pipeline import Options, Plan, Tile, run
-from deblur.api.source import Source
+from deblur.api.source import Levels, Source
 from deblur.api.wiener import fitted_wiener
 from deblur.backend import Array
 from deblur.errors import DeblurError
@@ -37,6 +38,19 @@ def classical_steps(
     start = colour.to_opponent(fitted_wiener(canvas, spectra, strength))
     noise, detail = spectra[0].effective, max(spectra[0].detail, 1e-3)
     return total_variation(canvas, start, strength * TV_WEIGHT * noise**2 / detail, detail)
+
+
+def _without_faults(sample: np.ndarray, psf: np.ndarray, levels: Levels) -> np.ndarray:
+    """A sample without the bars, hot pixels and lamps that would be measured as noise."""
+    if psf.ndim == 2:
+        where = frames.inside(sample)
+        bars = [(x.start, n - x.stop) for x, n in zip(where, sample.shape[1:], strict=True)]
+        sample = np.pad(sample[:, *where], [(0, 0), *bars], "edge")
+    if psf.ndim > 1 and sample.shape[-1] > 2:
+        roughly = float(np.std(np.diff(sample[..., ::4, :]))) / 2
+        if (hot := outliers.hot_pixels(sample, psf, roughly)) is not None:
+            sample = filled(np.where(hot, np.nan, sample))
+    return without_glare(sample, psf, levels.least, levels.ceiling)[0]
 
 
 @takes_pictures
@@ -83,21 +97,7 @@ def restore(
         course = BRISK if np.prod(source.shape) > LARGE else THOROUGH
         levels = source.levels
 
-        def cleaned(sample: np.ndarray) -> np.ndarray:
-            if psf.ndim == 2:
-                where = frames.inside(sample)
-                bars = [(x.start, n - x.stop) for x, n in zip(where, sample.shape[1:], strict=True)]
-                sample = np.pad(sample[:, *where], [(0, 0), *bars], "edge")
-            roughly = (
-                float(np.std(np.diff(sample[..., ::4, :])))
-                if sample.size > 99 and psf.ndim > 1
-                else 0
-            )
-            if (hot := outliers.hot_pixels(sample, psf, roughly / 2)) is not None:
-                sample = filled(np.where(hot, np.nan, sample))
-            return without_glare(sample, psf, levels.least, levels.ceiling)[0]
-
-        spectra = measure(source, psf, cleaned)
+        spectra = measure(source, psf, partial(_without_faults, psf=psf, levels=levels))
         white = spectra[0].white
         noise = white + UNSEEN_ERROR * (spectra[0].effective - white)
 

@@ -141,8 +141,10 @@ def test_hot_pixels_and_clipped_lights_do_not_ring(name):
     scene[40:44, 40:44] = scene[100:103, 110:113] = 25
     seen, truth = (x.clip(0, 1) for x in photograph(scene, noise=0.005))
     seen[[20, 75, 120], [100, 30, 60]] = 1, 1, 0
-    result = RESTORERS[name](seen, SHAKE).image.clip(0, 1)
-    plain = RESTORERS[name](photograph(grey() * 0.7, noise=0.005)[0], SHAKE).image
+    lit, unlit = RESTORERS[name](seen, SHAKE), photograph(grey() * 0.7, noise=0.005)[0]
+    # Lamps raise the measured noise of so small a picture; equal smoothing leaves only ringing.
+    ratio = lit.settings["noise"] / RESTORERS[name](unlit, SHAKE).settings["noise"]
+    result, plain = lit.image.clip(0, 1), RESTORERS[name](unlit, SHAKE, ratio**2).image
     away = ~ndimage.binary_dilation(truth == 1, iterations=12)
     assert gain(result[away], plain[away], truth[away]) > -1
 
@@ -163,15 +165,23 @@ def test_linear_light_suits_a_blur_that_happened_there():
     assert gain(linear, encoded, truth) > 1
 
 
-def test_strength_smooths_and_the_network_beats_total_variation():
-    seen, truth = photograph(colour())
+def test_strength_smooths():
+    seen = photograph(colour())[0]
     weak, usual, strong = (deblur.restore(seen, SHAKE, x).image for x in (0.3, 1, 4))
     assert (
         abs(np.diff(weak, axis=0)).mean()
         > abs(np.diff(usual, axis=0)).mean()
         > abs(np.diff(strong, axis=0)).mean()
     )
-    assert gain(usual, RESTORERS["classical"](seen, SHAKE).image, truth) > 0.4
+
+
+def test_the_network_beats_total_variation():
+    gains = []
+    for seen, truth in map(photograph, (colour(), grey(), colour(300), grey(300))):
+        learned, classical = (RESTORERS[x](seen, SHAKE).image for x in ("learned", "classical"))
+        gains.append(gain(learned, classical, truth))
+    assert min(gains) > 0
+    assert np.mean(gains) > 0.4
 
 
 @pytest.mark.parametrize("noise", [0.003, 0.01, 0.05])
