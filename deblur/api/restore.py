@@ -1,6 +1,7 @@
 """`deblur.restore`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -128,7 +129,9 @@ def restore(
             )
             canvas = Canvas(planes, psf, tile.boundary, missing, MULTIPLE if learned else 1)
             if learned:
-                steps = learned_prior(canvas, noise * strength**0.5, white * strength**0.5, course)
+                steps = learned_prior(
+                    canvas, noise * strength**0.5, white * strength**0.5, spectra[0].detail, course
+                )
             else:
                 steps = classical_steps(canvas, spectra[: planes.shape[0]], strength)
             scene = iterate(steps, len(course) if learned else TV_ITERATIONS, tile.observe)
@@ -137,8 +140,9 @@ def restore(
             return xp.broadcast_to(scene, tile.planes.shape)
 
         used = "learned" if learned else "classical"
-        settings = {"prior": used, "strength": strength, "noise": noise_level(source, spectra[0])}
-        summary = f"{noise_words(source, spectra[0])}, {used} prior, strength {strength:g}"
+        assumed = replace(spectra[0], effective=noise) if learned else spectra[0]
+        settings = {"prior": used, "strength": strength, "noise": noise_level(source, assumed)}
+        summary = f"{noise_words(source, assumed)}, {used} prior, strength {strength:g}"
         return Plan(solve, 26 + 56 * learned // source.channels, settings, summary, 1.2e6)
 
     return run(image, psf, boundary, plan, options)

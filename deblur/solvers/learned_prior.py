@@ -15,21 +15,24 @@ from deblur.solvers.canvas import Canvas
 # For each stage that runs, its rounds of filling the gaps.
 THOROUGH = (14, 3, 3, 2)
 BRISK = (8, 2, 1)
+USUAL_DETAIL = 0.08  # a smoother scene needs firmer data steps, or its noise comes out as worms
+GAP_FIRMNESS = 4  # the network never saw a border in training, so the gaps are kept calm
 LOCAL = (129, 129)  # the network learned on patches, each with its own mean taken away
 
 
 def learned_prior(
-    canvas: Canvas, noise: float, white: float, course: tuple[int, ...]
+    canvas: Canvas, noise: float, white: float, detail: float, course: tuple[int, ...]
 ) -> Iterator[tuple[Array, float]]:
     """Yield the scene, in opponent colours, after each data step and its pass of the network.
 
-    The observation should have a mean near 0 and a range near 1. `noise` and `white` are a
-    `Spectrum`'s effective and white levels.
+    The observation should have a mean near 0 and a range near 1. `noise`, `white` and `detail`
+    are as in a `Spectrum`.
     """
     channels, roughness = canvas.observed.shape[0], canvas.roughness()
     notes = runtime.graph("prior0").get_modelmeta().custom_metadata_map
     schedule = backend.like(json.loads(notes["schedule"]), roughness)
-    level, excess = (backend.like(x, roughness) for x in (noise, np.log(noise / white)))
+    faintness = float(np.clip(USUAL_DETAIL / (detail + 1e-9), 1, 8))
+    level, excess = (backend.like(x, roughness) for x in (noise * faintness, np.log(noise / white)))
     blur = canvas.filter(canvas.otf)
 
     # The network sees as much of the canvas as can blur into the frame, in whole blocks.
@@ -45,7 +48,7 @@ def learned_prior(
     residual = canvas.smoothly_filled()
     for stage, rounds in enumerate(course):
         penalty = stage_penalty(schedule[stage, :channels, :], roughness, level, excess)
-        residual = canvas.completed_colours(residual, penalty, rounds)
+        residual = canvas.completed_colours(residual, GAP_FIRMNESS * penalty, rounds)
         step = canvas.deconvolved(residual, penalty)
         scene = scene + step
         for first, planes in ((0, scene), (3, step if stage else step - residual)):

@@ -136,11 +136,18 @@ def test_bad_psfs_are_named(restored, psf, cause):
 
 
 @pytest.mark.parametrize("name", ["learned", "classical"])
-def test_hot_pixels_and_clipped_lights_do_not_ring(name):
+def test_hot_pixels_do_not_ring(name):
+    seen, truth = photograph(grey() * 0.7, noise=0.005)
+    plain = RESTORERS[name](seen, SHAKE).image
+    seen[[20, 75, 120], [100, 30, 60]] = 1, 1, 0
+    assert gain(RESTORERS[name](seen, SHAKE).image, plain, truth) > -1
+
+
+@pytest.mark.parametrize("name", ["learned", "classical"])
+def test_clipped_lights_do_not_ring(name):
     scene = grey() * 0.7
     scene[40:44, 40:44] = scene[100:103, 110:113] = 25
     seen, truth = (x.clip(0, 1) for x in photograph(scene, noise=0.005))
-    seen[[20, 75, 120], [100, 30, 60]] = 1, 1, 0
     lit, unlit = RESTORERS[name](seen, SHAKE), photograph(grey() * 0.7, noise=0.005)[0]
     # Lamps raise the measured noise of so small a picture; equal smoothing leaves only ringing.
     ratio = lit.settings["noise"] / RESTORERS[name](unlit, SHAKE).settings["noise"]
