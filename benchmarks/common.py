@@ -86,7 +86,7 @@ def watched(work: Callable[[], object], in_children: bool = False) -> tuple[floa
 
 
 def heading(*columns: str) -> None:
-    print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
+    print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
 
 
 def row(*cells: object) -> None:

@@ -9,7 +9,7 @@ from deblur.learned.runtime import WEIGHTS
 from deblur.training import classifier
 from deblur.training.scenes import Scenes
 
-STEPS = {"prior": 17_000, "edges": 20_000, "assess": 24_000}  # as shipped
+STEPS = {"prior": 17_000, "edges": 20_000, "assess": 24_000}
 
 
 def _train_network(name: str, scenes: Scenes, steps: int, seed: int, device: str, at: Path) -> None:
