@@ -56,8 +56,8 @@ def extent(psf: np.ndarray) -> float:
     """The span that holds nearly all the light, along the PSF's longest direction."""
     turn = np.radians(_spread(psf)[1])
     along = offsets(psf.shape[1]) * np.cos(turn) - offsets(psf.shape[0])[:, None] * np.sin(turn)
-    ends = np.quantile(along.ravel(), (0.01, 0.99), weights=psf.ravel(), method="inverted_cdf")
-    return float(np.ptp(ends) + 1)
+    ends = np.quantile(along.ravel(), (0.03, 0.97), weights=psf.ravel(), method="inverted_cdf")
+    return float(np.ptp(ends) / 0.94 + 1)
 
 
 def fitted(kind: str, psf: np.ndarray) -> tuple[Shape, float]:
