@@ -14,6 +14,7 @@ from matplotlib.patches import Rectangle
 from deblur import dtypes
 from deblur.files import atomic
 from deblur.picture import Picture
+from deblur.psf.geometry import reframed
 from deblur.result import Restoration
 
 OVERVIEW = 900  # pixels along the longer side
@@ -60,7 +61,8 @@ def _most_changed(before: np.ndarray, after: np.ndarray, shape: tuple[int, ...])
 
 def _show_psf(axes: Any, psf: np.ndarray) -> None:
     flat = np.atleast_2d(psf)
-    axes.imshow(flat.max(tuple(range(flat.ndim - 2))), cmap="magma", interpolation="nearest")
+    square = reframed(flat.max(tuple(range(flat.ndim - 2))), [max(flat.shape[-2:])] * 2)
+    axes.imshow(square, cmap="magma", interpolation="nearest")
     axes.set_title(f"PSF, {' x '.join(map(str, psf.shape))}")
 
 

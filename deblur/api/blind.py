@@ -63,6 +63,8 @@ def _find(image: Any, bound: float, family: str | None, region: Any, options: Op
         survey = Survey(Picture(survey.whole, "YX").cropped(*corner_and_size).pixels, survey.step)
     if min(survey.grey.shape) < SMALLEST:
         return Finding.nothing(FEATURELESS, f"too small to read a blur from (under {SMALLEST} px)")
+    if bound < 3:
+        return Finding.nothing("unknown", "no blur fits in a PSF under 3 px")
     verdict = judge(survey, 0.0)
     if verdict.kind == FEATURELESS:
         return Finding.nothing(FEATURELESS, "flat or only noise, so no blur can be read")
