@@ -14,7 +14,6 @@ import numpy as np
 from deblur import backend, fourier
 from deblur.backend import Array
 
-SCENE_SLOPES = (0.5, 1.0, 1.5, 2.0)  # powers of 1 / roughness; photographs lie near 1.2
 COLOURED_TAX = 0.15  # coloured noise must explain the data this much better than the scene does
 FLAT_TAX = 0.03  # and a scene that is nearly white, this much better than noise does
 TRUST = 0.7  # real scenes stray from any power law, so a crowded cell is not that much surer
@@ -24,6 +23,7 @@ ROUNDS = 120
 
 
 def _scene_terms(roughness: Array) -> list[Array]:
+    """The powers 0.5, 1, 1.5 and 2 of 1 / roughness; photographs lie near 1.2."""
     root = (roughness + 1e-4) ** -0.5
     square = root * root
     return [root, square, square * root, square * square]

@@ -11,7 +11,7 @@ from deblur.api.blind_lucy import blind_lucy
 from deblur.api.brightness import brightness
 from deblur.api.layout import as_image
 from deblur.api.pictures import takes_pictures
-from deblur.api.pipeline import Options, check_options
+from deblur.api.pipeline import Options, check_options, result_dtype
 from deblur.api.restore import PRIORS, restore
 from deblur.assessment.survey import SMALLEST, Survey
 from deblur.assessment.verdict import FEATURELESS, judge
@@ -135,7 +135,7 @@ def blind(
     found = _find(image, max(sides, default=np.inf), family, region, options)
     settings = {"method": method, "changed": found.psf.size > 1, **found.settings()}
     if not settings["changed"]:
-        dtype = image.dtype if options.get("dtype") is None else options["dtype"]
+        dtype = result_dtype(image, options)
         xp = backend.namespace(image)
         same = dtype == image.dtype
         kept = xp.asarray(image, copy=True) if same else dtypes.from_float(image * 1.0, dtype)

@@ -4,7 +4,7 @@ import numpy as np
 
 from deblur import backend, checks, dtypes, limits
 from deblur.api.layout import Layout, as_psfs, is_lazy
-from deblur.api.pipeline import Options, Tally, arranged_mask
+from deblur.api.pipeline import Options, Tally, arranged_mask, result_dtype
 from deblur.api.source import Coding, Source
 from deblur.backend import Array
 from deblur.convolution import BOUNDARIES, Blur
@@ -74,7 +74,7 @@ def blind_lucy(
     tally = Tally(options.get("progress"))
     scene, found = iterate(steps, count, tally.observer(1.0))
 
-    dtype = image.dtype if options.get("dtype") is None else options["dtype"]
+    dtype = result_dtype(image, options)
     restored = layout.restored(coding.encode(blur.crop(scene.current), dtype))
     restored = backend.to_host(restored) if backend.on_host(image) else restored
     settings = {

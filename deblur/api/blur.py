@@ -8,7 +8,7 @@ from deblur import backend, checks, dtypes
 from deblur import noise as noises
 from deblur.api.layout import as_image, as_psfs
 from deblur.api.pictures import takes_pictures
-from deblur.api.pipeline import Options, Plan, Tile, run
+from deblur.api.pipeline import Options, Plan, Tile, result_dtype, run
 from deblur.api.source import Source
 from deblur.backend import Array
 from deblur.convolution import PADDINGS, convolve
@@ -72,7 +72,7 @@ def blur(
         return Plan(solve, 6, {}, "")
 
     xp, white = backend.namespace(image), dtypes.full_scale(image)
-    dtype = image.dtype if options.get("dtype") is None else options["dtype"]
+    dtype = result_dtype(image, options)
     noisy = any(amounts.values())
     if not noisy and dtype == image.dtype and all(p.shape == (1, 1) for p in as_psfs(psf)):
         return xp.asarray(image, copy=True)  # exact, even for 64-bit values

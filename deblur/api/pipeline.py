@@ -170,6 +170,10 @@ def arranged_mask(missing: Any, image: Array, layout: Layout) -> Array | None:
         ) from None
 
 
+def result_dtype(image: Array, options: Options) -> Any:
+    return image.dtype if options.get("dtype") is None else options["dtype"]
+
+
 def check_options(options: Options) -> None:
     if unknown := set(options) - set(Options.__annotations__):
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
@@ -198,7 +202,7 @@ def run(
     pixels, missing = layout.arranged(image), arranged_mask(options.get("missing"), image, layout)
     channels, space = pixels.shape[-layout.space - 1], (slice(None),) * layout.space
     xp = backend.namespace(image)
-    dtype = image.dtype if options.get("dtype") is None else options["dtype"]
+    dtype = result_dtype(image, options)
     dtype = np.dtype(dtype) if isinstance(dtype, str | type) else dtype
     out = xp.empty(image.shape, dtype=dtype)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from deblur.batch.walk import Found, find_images
 from deblur.errors import DeblurError
 from deblur.files import formats
+from deblur.files.psfs import check_psf_name
 
 FIGURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
 
@@ -122,8 +123,8 @@ def _check_formats(job: Job, floats: bool) -> None:
         raise DeblurError(f"{target.name} cannot hold floats; write a .tif, .npy or .fits.")
     if job.report:
         check_figure_name(job.report)
-    if job.psf_file and job.psf_file.suffix.lower() != ".mat":
-        formats.for_writing(job.psf_file)
+    if job.psf_file:
+        check_psf_name(job.psf_file)
 
 
 def _check_collisions(jobs: list[Job]) -> None:

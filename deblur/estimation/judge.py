@@ -11,9 +11,7 @@ from deblur.estimation.trial import Trial
 from deblur.psf.geometry import rescaled
 
 NO_BLUR = np.ones((1, 1))
-USUAL_RISK = (
-    1.8  # a long PSF can raise the log of the expected error this much even when it is right
-)
+USUAL_RISK = 1.8  # even a right PSF, if long, raises the log of the expected error this much
 JUDGED_PIXELS = 120_000
 BROAD_SIZE = 8  # pixels that the blur must still span in the broad view
 FINE_WEIGHT = 0.3
@@ -36,6 +34,8 @@ class Judge:
 
     def cost(self, psf: np.ndarray) -> float:
         """Lower is better; for no blur it is the surprise alone."""
+        if psf.size == 1:
+            return self.surprise(psf)
         risk = math.log(Trial(self.regions, psf, self.noise).error / self._unrestored_error)
         return self.surprise(psf) + float(np.dot(RISK_WEIGHTS, (risk, max(risk - USUAL_RISK, 0))))
 
