@@ -1,45 +1,99 @@
-"""deblur beside scikit-image and DIPlib, in one run: ``python benchmarks/speed.py``."""
+"""deblur beside scikit-image and DIPlib, in one run: ``python benchmarks/speed.py [GROUP...]``."""
 
+import sys
 import tempfile
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
 
 import common
 import diplib
 import numpy as np
-from common import SHAKE, grey_floats, row, seconds, shell, watched
+from common import SHAKE, grey_floats, mosaic, photograph, row, seconds, shell, watched
 from PIL import Image
 from scipy import signal, special
 from skimage import restoration
 
 import deblur
 
-SMALL, MEDIUM, LARGE, PHOTO = (503, 499), (1009, 997), (2003, 2999), (3001, 4001)
+SMALL, LARGE = (500, 530), (2100, 2900)
+MEGAPIXEL, PHOTO = (870, 1150), (3000, 4000)
 PSF = SHAKE.astype(np.float32)
 
 
-def compared(
-    name: str, ours: Callable, peers: dict[str, float], target: str, in_children: bool = False
-) -> None:
-    first, peak = watched(ours, in_children)
-    best = first if first > 12 else seconds(ours)
-    others = ", ".join(f"{peer} {time:.3g}" for peer, time in peers.items())
-    ratio = f"{min(peers.values()) / best:.2g}x" if peers else ""
-    row(name, best, others, ratio, target, f"{peak:.0f}")
+@cache
+def yardstick() -> float:
+    image = grey_floats(2000, 3000)
+    return seconds(lambda: restoration.richardson_lucy(image, PSF, 10, clip=False))
 
 
-def peer_lucy(image: np.ndarray, iterations: int, repeats: int = 3) -> dict[str, float]:
-    runs = {
-        "scikit-image": lambda: restoration.richardson_lucy(image, PSF, iterations, clip=False),
-        "DIPlib": lambda: diplib.RichardsonLucy(image, PSF, 0.0, iterations, set()),
+def timed(work: Callable, in_children: bool = False) -> tuple[float, str]:
+    """The best time, and the peak of memory."""
+    first, peak = watched(work, in_children)
+    return min(first, seconds(work, 2)), f"{peak:.0f}"
+
+
+def beside(name: str, ours: Callable, peers: dict[str, Callable], **options: bool) -> None:
+    best, peak = timed(ours, **options)
+    time, peer = min((seconds(work), peer) for peer, work in peers.items())
+    row(name, best, f"{time / best:.1f} times as fast as {peer}", peak)
+
+
+def alone(name: str, ours: Callable, per: float = 1, **options: bool) -> None:
+    best, peak = timed(ours, **options)
+    row(name, best / per, f"{best / per / yardstick():.2f} yardsticks", peak)
+
+
+def shaken(shape: tuple[int, int]) -> np.ndarray:
+    return photograph(mosaic(shape[0] + 20, shape[1] + 20), SHAKE, 0.005)[0]
+
+
+def blind(folder: Path) -> None:
+    pictures = {
+        "12 MP JPEG": shaken(PHOTO),
+        "The same with roll": common.rolled(mosaic(*PHOTO), 0.6, 18),
     }
-    return {name: seconds(run, repeats) for name, run in runs.items()}
+    for name, picture in pictures.items():
+        Image.fromarray(picture).save(photo := folder / "photo.jpg", quality=92)
+        work = partial(shell, "blind", photo, "--overwrite")
+        alone(f"`deblur blind`, file to file: {name}", work, in_children=True)
+    alone("`blind`, 1 MP colour", partial(deblur.blind, shaken(MEGAPIXEL) / np.float32(255)))
+    alone("`blind`, 255 x 255 grey", partial(deblur.blind, grey_floats(255, 255)))
 
 
-def steps_to_match(image: np.ndarray) -> int:
-    """The accelerated iterations that reach the likelihood of 100 plain ones."""
+def restore(_: Path) -> None:
+    for name, shape in ("1", MEGAPIXEL), ("6", LARGE):
+        image = shaken(shape) / np.float32(255)
+        work = partial(deblur.restore, image, SHAKE)
+        alone(f"`restore`, {name} MP colour, per megapixel", work, image.size / 3e6)
+
+
+def wiener(_: Path) -> None:
+    image = shaken(PHOTO) / np.float32(255)
+    alone("`wiener` with no `nsr`, 12 MP colour", partial(deblur.wiener, image, SHAKE))
+    for rows, columns in SMALL, LARGE:
+        image = grey_floats(rows, columns)
+        beside(
+            f"Circular `wiener` with `nsr`, {rows} x {columns}",
+            partial(deblur.wiener, image, SHAKE, 0.01, "circular"),
+            {"scikit-image": partial(restoration.wiener, image, PSF, 0.01)},
+        )
+
+
+def lucy(_: Path) -> None:
+    for rows, columns in SMALL, LARGE:
+        image = grey_floats(rows, columns)
+        peers = {
+            "scikit-image": partial(restoration.richardson_lucy, image, PSF, 10, clip=False),
+            "DIPlib": partial(diplib.RichardsonLucy, image, PSF, 0.0, 10, set()),
+        }
+        work = partial(deblur.lucy, image, SHAKE, 10, False)
+        beside(f"Ten plain Lucy iterations, {rows} x {columns}", work, peers)
+
+
+def accelerated(_: Path) -> None:
+    image = grey_floats(*MEGAPIXEL)
 
     def likelihood(iterations: int, accelerate: bool) -> float:
         scene = deblur.lucy(image, SHAKE, iterations, accelerate).image.astype(float)
@@ -47,88 +101,45 @@ def steps_to_match(image: np.ndarray) -> int:
         return float(np.sum(special.xlogy(image[10:-10, 10:-10], predicted) - predicted))
 
     goal = likelihood(100, False)
-    return next(iterations for iterations in count(18, 2) if likelihood(iterations, True) >= goal)
+    steps = next(iterations for iterations in count(18, 2) if likelihood(iterations, True) >= goal)
+    beside(
+        f"The likelihood of 100 plain iterations, 1 MP, in {steps} accelerated ones",
+        partial(deblur.lucy, image, SHAKE, steps),
+        {"scikit-image": partial(restoration.richardson_lucy, image, PSF, 100, clip=False)},
+    )
 
 
-def arrays() -> float:
-    """Returns scikit-image's time for ten iterations at 6 MP, the yardstick for `blind`."""
-    small, medium, large = (grey_floats(*shape) for shape in (SMALL, MEDIUM, LARGE))
-    for name, image, target in ("0.25", small, "2x"), ("6", large, "4x"):
-        peers = peer_lucy(image, 10, 2)
-        compared(
-            f"Ten plain Lucy iterations, {name} MP",
-            lambda x=image: deblur.lucy(x, SHAKE, 10, False),
-            peers,
-            target,
-        )
-    steps = steps_to_match(large)
-    compared(
-        f"Likelihood of 100 plain iterations, 6 MP ({steps} accelerated)",
-        lambda: deblur.lucy(large, SHAKE, steps),
-        {"scikit-image": seconds(lambda: restoration.richardson_lucy(large, PSF, 100, False), 1)},
-        "15x",
+def volume(_: Path) -> None:
+    psf = deblur.psf.widefield(1.3, 520, (0.2, 0.08, 0.08), shape=(31, 61, 61)).astype(np.float32)
+    beads = np.random.default_rng(0).random((48, 400, 420), np.float32) ** 200
+    stack = deblur.blur(beads, psf) + np.float32(1e-3)
+    beside(
+        "Ten plain Lucy iterations, 48 x 400 x 420, widefield PSF",
+        partial(deblur.lucy, stack, psf, 10, False, offset=0),
+        {"scikit-image": partial(restoration.richardson_lucy, stack, psf, 10, clip=False)},
     )
-    for name, image in ("0.25", small), ("6", large):
-        compared(
-            f"Wiener, given ratio, circular, {name} MP",
-            lambda x=image: deblur.wiener(x, SHAKE, 0.01, "circular"),
-            {"scikit-image": seconds(lambda x=image: restoration.wiener(x, PSF, 0.01))},
-            "2x",
-        )
-    psf = deblur.psf.gaussian((15, 15, 15), (2.5, 1.5, 1.5)).astype(np.float32)
-    volume = deblur.blur(np.random.default_rng(0).random((64, 512, 512), np.float32) ** 20, psf)
-    # An FFT does not mind the PSF's values, so one timing of the peer serves both rows.
-    peer = {"scikit-image": seconds(lambda: restoration.richardson_lucy(volume, psf, 10, False), 1)}
-    bead = psf * np.random.default_rng(0).uniform(0.9, 1.1, psf.shape)
-    for name, kernel in ("Gaussian", psf), ("measured", bead):
-        work = partial(deblur.lucy, volume, kernel, 10, False, offset=0)
-        compared(f"The ten on 64 x 512 x 512, {name} 15^3 PSF", work, peer, "3x")
-    compared("`wiener`, automatic, 1 MP", lambda: deblur.wiener(medium, SHAKE), {}, "0.3 s")
-    compared("`restore`, automatic, 1 MP", lambda: deblur.restore(medium, SHAKE), {}, "2 s")
-    compared(
-        "The same, classical prior",
-        lambda: deblur.restore(medium, SHAKE, prior="classical"),
-        {},
-        "2 s",
-    )
-    return peers["scikit-image"]
 
 
-def files(folder: Path, yardstick: float) -> None:
-    photo, found = folder / "photo.jpg", folder / "psf.npy"
-    Image.fromarray(common.photograph(common.mosaic(*PHOTO), SHAKE, 0.005)[0]).save(
-        photo, quality=92
-    )
-    compared(
-        "`deblur blind`, 12 MP JPEG, file to file",
-        lambda: shell("blind", photo, "--save-psf", found, "--overwrite"),
-        {"7 x scikit-image's ten": 7 * yardstick},
-        "1x, 1500 MB",
-        True,
-    )
-    compared(
-        "`assess`, 12 MP JPEG, with reading", lambda: deblur.assess(deblur.read(photo)), {}, "0.5 s"
-    )
-    compared("`deblur assess` on it", lambda: shell("assess", photo), {}, "", True)
-    compared("`deblur --help`", lambda: shell("--help"), {}, "0.15 s", True)
-
+def commands(folder: Path) -> None:
+    Image.fromarray(shaken(PHOTO)).save(photo := folder / "photo.jpg", quality=92)
+    alone("`deblur assess`, 12 MP JPEG", partial(shell, "assess", photo), in_children=True)
+    alone("`deblur --help`", partial(shell, "--help"), in_children=True)
     (many := folder / "many").mkdir()
-    scene = deblur.blur(common.mosaic(300, 2400), SHAKE, 0.01, rng=0)
+    np.save(psf := folder / "psf.npy", SHAKE)
+    scene = deblur.blur(mosaic(300, 2400), SHAKE, 0.01, rng=0)
     for index in range(200):
         deblur.write(many / f"{index}.png", scene[:256, 10 * index :][:, :256])
-    line = "lucy", many, "--psf", found, "--overwrite", "--jobs"
-    one_job = {"one job": seconds(lambda: shell(*line, 1), 1)}
-    compared(
-        "`deblur lucy`, 200 small files, two jobs", lambda: shell(*line, 2), one_job, "1.7x", True
-    )
-
-    psf = np.load(found)
-    likeness = signal.correlate(psf, SHAKE).max() / np.linalg.norm(psf) / np.linalg.norm(SHAKE)
-    print(f"\nThe PSF found in the 12 MP photo correlates {likeness:.2f} with the true one.")
+    line = partial(shell, "lucy", many, "--psf", psf, "--overwrite", "--jobs")
+    name = "`deblur lucy`, a folder of 200 small files, two jobs"
+    beside(name, partial(line, 2), {"one job": partial(line, 1)}, in_children=True)
 
 
 if __name__ == "__main__":
+    groups = blind, restore, wiener, lucy, accelerated, volume, commands
     common.machine()
-    common.heading("Work", "Seconds", "Beside", "Ratio", "Target", "Peak MB")
-    with tempfile.TemporaryDirectory() as temporary:
-        files(Path(temporary), arrays())
+    common.heading("Work", "Seconds", "Beside the peer", "Peak MB")
+    for group in groups:
+        if group.__name__ in (sys.argv[1:] or [group.__name__]):
+            with tempfile.TemporaryDirectory() as temporary:
+                group(Path(temporary))
+    print(f"\nA yardstick was {yardstick():.2f} s.")

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from deblur.core import dtypes
@@ -11,6 +12,7 @@ from deblur.core.errors import DeblurError
 from deblur.core.picture import Picture
 
 SSIM_WINDOW = 7
+SSIM_FLOORS = 0.01**2, 0.03**2
 
 
 class _Pair(NamedTuple):
@@ -73,10 +75,20 @@ def psnr(image: Any, reference: Any) -> float:
     return -10 * math.log10(error) if error else math.inf
 
 
+def _local_similarity(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """In even windows, with sample covariances, for planes whose peak is 1."""
+    one, other = one.astype(float), other.astype(float)
+    terms = one, other, one * other, one * one + other * other
+    first, second, product, squares = (cv2.blur(x, (SSIM_WINDOW,) * 2) for x in terms)
+    unbiased = SSIM_WINDOW**2 / (SSIM_WINDOW**2 - 1)
+    joint, apart = first * second, first * first + second * second
+    covariance, variances = unbiased * (product - joint), unbiased * (squares - apart)
+    luminance = (2 * joint + SSIM_FLOORS[0]) / (apart + SSIM_FLOORS[0])
+    return np.asarray(luminance * (2 * covariance + SSIM_FLOORS[1]) / (variances + SSIM_FLOORS[1]))
+
+
 def ssim(image: Any, reference: Any) -> float:
     """Structural similarity (Wang et al. 2004), averaged over channels and planes."""
-    from skimage.metrics import structural_similarity
-
     described = reference if isinstance(reference, Picture) else Picture.of(np.asarray(reference))
     image, reference, peak, valid = _comparable(image, reference)
     plane = [described.letters.index(axis) for axis in "YX"]
@@ -87,7 +99,7 @@ def ssim(image: Any, reference: Any) -> float:
     inner = (slice(SSIM_WINDOW // 2, -(SSIM_WINDOW // 2)),) * 2  # where whole windows fit
     total, count = 0.0, 0
     for one, other, used in zip(*(stack.reshape(-1, *size) for stack in stacks), strict=True):
-        local = structural_similarity(one / peak, other / peak, data_range=1, full=True)[1]
+        local = _local_similarity(one / peak, other / peak)
         total += float(local[inner].sum(dtype=float, where=used[inner]))
         count += int(used[inner].sum())
     return total / count if count else math.nan

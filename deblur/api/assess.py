@@ -30,8 +30,9 @@ def assess(
 
     Examples
     --------
-    >>> import deblur, skimage.data
-    >>> blurred = deblur.blur(skimage.data.camera(), deblur.psf.disk(4), noise=0.005, rng=0)
+    >>> import deblur
+    >>> sharp = deblur.read("sample_images/camera.png").pixels
+    >>> blurred = deblur.blur(sharp, deblur.psf.disk(4), noise=0.005, rng=0)
     >>> deblur.assess(blurred).kind
     'defocus'
     """

@@ -105,8 +105,9 @@ def blind(
 
     Examples
     --------
-    >>> import deblur, skimage.data
-    >>> blurred = deblur.blur(skimage.data.camera(), deblur.psf.motion(15, 30), 0.005, rng=0)
+    >>> import deblur
+    >>> sharp = deblur.read("sample_images/camera.png").pixels
+    >>> blurred = deblur.blur(sharp, deblur.psf.motion(15, 30), 0.005, rng=0)
     >>> deblur.blind(blurred).settings["blur"]
     'straight motion, 15 px at 30 degrees'
     """

@@ -45,9 +45,10 @@ def lucy(
 
     Examples
     --------
-    >>> import deblur, skimage.data
+    >>> import deblur
+    >>> sharp = deblur.read("sample_images/camera.png").pixels
     >>> psf = deblur.psf.gaussian(sigma=2)
-    >>> blurred = deblur.blur(skimage.data.camera(), psf, poisson=500, rng=0)
+    >>> blurred = deblur.blur(sharp, psf, poisson=500, rng=0)
     >>> len(deblur.lucy(blurred, psf, iterations=5).history)
     5
     """

@@ -48,9 +48,10 @@ def restore(
 
     Examples
     --------
-    >>> import deblur, skimage.data
+    >>> import deblur
+    >>> sharp = deblur.read("sample_images/camera.png").pixels
     >>> psf = deblur.psf.disk(4)
-    >>> blurred = deblur.blur(skimage.data.camera(), psf, noise=0.01, rng=0)
+    >>> blurred = deblur.blur(sharp, psf, noise=0.01, rng=0)
     >>> deblur.restore(blurred, psf).settings["prior"]
     'learned'
     """

@@ -32,9 +32,10 @@ def wiener(
 
     Examples
     --------
-    >>> import deblur, skimage.data
+    >>> import deblur
+    >>> sharp = deblur.read("sample_images/camera.png").pixels
     >>> psf = deblur.psf.motion(15, 30)
-    >>> blurred = deblur.blur(skimage.data.camera(), psf, noise=0.01, rng=0)
+    >>> blurred = deblur.blur(sharp, psf, noise=0.01, rng=0)
     >>> deblur.wiener(blurred, psf).image.dtype
     dtype('uint8')
     """

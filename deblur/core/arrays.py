@@ -41,7 +41,7 @@ def like(values: ArrayLike, model: Array) -> Array:
     return xp.asarray(values, dtype=dtype, device=model.device)
 
 
-def clipped(array: Array, least: float | None, most: float | None = None) -> Array:
+def clipped(array: Array, least: Array | float | None, most: float | None = None) -> Array:
     return namespace(array).clip(array, least, most)
 
 
@@ -50,7 +50,7 @@ def at_least(scratch: Array, floor: float) -> Array:
     if on_host(scratch):
         # A row of floors takes NumPy's vectorised path; a scalar does not.
         return np.maximum(scratch, np.full(scratch.shape[-1], floor, scratch.dtype), out=scratch)
-    return namespace(scratch).maximum(scratch, floor)
+    return clipped(scratch, floor)
 
 
 def dot(a: Array, b: Array) -> float:
@@ -59,3 +59,10 @@ def dot(a: Array, b: Array) -> float:
         axes = list(range(a.ndim))
         return float(np.einsum(a, axes, b, axes, axes[:-1]).sum(dtype=float))
     return float(namespace(a).sum(a * b))
+
+
+def dots(a: Array, b: Array) -> Array:
+    """The inner product of each channel of (channel, *space) arrays, shaped to scale them."""
+    axes = list(range(a.ndim))
+    terms = np.einsum(a, axes, b, axes, axes[:-1])[..., None] if on_host(a) else a * b
+    return namespace(a).sum(terms, axis=tuple(axes[1:]), keepdims=True)

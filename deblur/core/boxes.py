@@ -64,7 +64,8 @@ def window(array: Array, where: Box, circular: bool = False) -> Array:
     leading, shape = array.shape[: -len(where)], array.shape[-len(where) :]
     if all(part.start >= 0 and part.stop <= n for part, n in zip(where, shape, strict=True)):
         return array[trailing(where)]
-    result = arrays.namespace(array).zeros((*leading, *extent(where)), dtype=array.dtype)
+    xp = arrays.namespace(array)
+    result = xp.zeros((*leading, *extent(where)), dtype=array.dtype, device=array.device)
     for into, source in _overlaps(where, shape, circular):
         result[trailing(into)] = array[trailing(source)]
     return result

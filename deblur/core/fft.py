@@ -1,6 +1,7 @@
 """The fastest Fourier transforms for each device."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import cv2
@@ -11,10 +12,22 @@ from deblur.core.arrays import Array, Shape, namespace, on_host
 
 Filter = Callable[[Array], Array]
 
+LARGEST_FACTOR = 64
+
 
 def fast_length(length: int, multiple: int = 1) -> int:
     """The least length from `length` up with no prime factor above 5."""
     return multiple * cv2.getOptimalDFTSize(-(-length // multiple))
+
+
+@cache
+def _suits_opencv(length: int) -> bool:
+    """Some of its builds take time in proportion to the largest prime factor."""
+    rest = length
+    for factor in range(2, LARGEST_FACTOR):
+        while rest % factor == 0:
+            rest //= factor
+    return length > 1 and rest == 1
 
 
 def _fft(array: Array) -> tuple[Any, dict[str, int]]:
@@ -36,18 +49,18 @@ def irfftn(spectrum: Array, shape: Shape) -> Array:
     return fft.irfftn(spectrum, s=shape, axes=tuple(range(-len(shape), 0)), **options)
 
 
-def _real_layout(response: np.ndarray, shape: Shape) -> np.ndarray:
-    """Rearrange a half spectrum into OpenCV's real layout (CCS)."""
+def _real_layout(responses: np.ndarray, shape: Shape) -> np.ndarray:
+    """Rearrange a stack of half spectra into OpenCV's real layout (CCS), scaled for its inverse."""
     rows, columns = shape
-    packed = np.zeros(shape, response.real.dtype)
-    inner = response[:, 1 : (columns + 1) // 2]
-    packed[:, 1 : 2 * inner.shape[1] : 2] = inner.real
-    if np.iscomplexobj(response):
-        packed[:, 2::2] = inner.imag
+    scale, count = 1 / (rows * columns), (columns - 1) // 2
+    packed = np.empty((len(responses), *shape), responses.real.dtype)
+    pairs = packed[..., 1 : 2 * count + 1].view(np.result_type(packed.dtype, np.complex64))
+    np.multiply(responses[..., 1 : count + 1], scale, out=pairs)
     for column in (0, -1)[: 2 - columns % 2]:
-        packed[0, column] = response[0, column].real
-        packed[1::2, column] = response[1 : rows // 2 + 1, column].real
-        packed[2::2, column] = response[1 : (rows + 1) // 2, column].imag
+        edge = responses[..., column] * scale
+        packed[:, 0, column] = edge[:, 0].real
+        packed[:, 1::2, column] = edge[:, 1 : rows // 2 + 1].real
+        packed[:, 2::2, column] = edge[:, 1 : (rows + 1) // 2].imag
     return packed
 
 
@@ -62,17 +75,14 @@ def periodic_filter(response: Array, shape: Shape) -> Filter:
 
     The response may have one leading axis, to filter each channel in its own way.
     """
-    if not (on_host(response) and len(shape) == 2 and all(1 < n == fast_length(n) for n in shape)):
+    if not (on_host(response) and len(shape) == 2 and all(map(_suits_opencv, shape))):
 
         def by_standard_fft(array: Array) -> Array:
-            spectrum = rfftn(array, len(shape))
-            spectrum *= response
-            return irfftn(spectrum, shape)
+            return irfftn(rfftn(array, len(shape)) * response, shape)
 
         return by_standard_fft
 
-    responses = response.reshape(-1, *response.shape[-2:]) * (1 / (shape[0] * shape[1]))
-    packed = [_real_layout(plane, shape) for plane in responses]
+    packed = _real_layout(response.reshape(-1, *response.shape[-2:]), shape)
 
     def by_opencv(array: np.ndarray) -> np.ndarray:
         planes = array.reshape(-1, *shape)

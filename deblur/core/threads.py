@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from threading import Lock
 from typing import Any, TypeVar
@@ -151,8 +151,7 @@ def parallel_map(
     function: Callable[[Item], Result], items: Sequence[Item], most: int | None = None
 ) -> list[Result]:
     """Map on threads, at `most` so many at once; each call gets its share of the cores."""
-    checkpoint = _checkpoint.get()
-    checkpoint()
+    _checkpoint.get()()
     total = available()
     workers = min(total, len(items), most or total)
     if workers <= 1:
@@ -160,7 +159,7 @@ def parallel_map(
     waiting, results = deque(enumerate(items)), {}
 
     def work() -> None:
-        with limited(total // workers), interruptible(checkpoint):
+        with limited(total // workers):
             try:
                 while job := _next(waiting):
                     results[job[0]] = function(job[1])
@@ -168,7 +167,7 @@ def parallel_map(
                 waiting.clear()  # after an error or Ctrl-C, the others stop too
 
     # The caller works as well: starting or waking a thread can take as long as a small job.
-    helpers = [_pool().submit(work) for _ in range(workers - 1)]
+    helpers = [_pool().submit(copy_context().run, work) for _ in range(workers - 1)]
     work()
     for helper in helpers:
         if not helper.cancel():

@@ -27,6 +27,13 @@ def _power_spectrum(correlation: Any, shape: tuple[int, ...]) -> np.ndarray:
     return abs(scipy.fft.fftn(classes.with_axes(np.atleast_2d(correlation), len(shape)), shape))
 
 
+def _model(values: np.ndarray, psf: np.ndarray) -> tuple[PeriodicModel, tuple[int, ...]]:
+    """With every axis that the PSF does not span as channels, and the shape that they had."""
+    values = psf_last(values, psf)
+    channels = values.reshape(-1, *values.shape[-psf.ndim :])
+    return PeriodicModel(channels, psf, "circular"), values.shape
+
+
 def deconvwnr(image: Any, psf: Any, nsr: Any = 0, icorr: Any = None) -> np.ndarray:
     """Wiener deconvolution: ``deconvwnr(I, psf, nsr)`` or ``deconvwnr(I, psf, ncorr, icorr)``."""
     image, psf = classes.problem(image, psf)
@@ -41,9 +48,9 @@ def deconvwnr(image: Any, psf: Any, nsr: Any = 0, icorr: Any = None) -> np.ndarr
         ratio = (noise.reshape(image.shape) if noise.ndim else noise) / signal
         response = wiener_response(otf, abs(otf) ** 2, ratio, GUARD / signal)
         return from_unit(scipy.fft.ifftn(response * scipy.fft.fftn(values)).real, image.dtype)
-    model = PeriodicModel(psf_last(values, psf), psf, "circular")
+    model, shape = _model(values, psf)
     restored = model.deconvolved(model.observed, float(noise / signal), float(GUARD / signal))
-    return from_unit(psf_first(restored, psf), image.dtype)
+    return from_unit(psf_first(restored.reshape(shape), psf), image.dtype)
 
 
 def deconvreg(
@@ -58,7 +65,7 @@ def deconvreg(
     regop = given(regop, None)
     if regop is not None:
         psf = classes.with_axes(psf, classes.matrix(regop).ndim)
-    model = PeriodicModel(psf_last(to_unit(image, image.dtype), psf), psf, "circular")
+    model, shape = _model(to_unit(image, image.dtype), psf)
     if regop is None:
         spanned = tuple(
             n if size > 1 else 1 for n, size in zip(model.shape, psf.shape, strict=True)
@@ -84,4 +91,4 @@ def deconvreg(
         # MATLAB's loose tolerance shapes its answer, so an exact root would not match.
         multiplier = float(fminbound(mismatch, limits[0], limits[-1], xtol=1e-4))
     restored = model.deconvolved(model.observed, multiplier * stiffness, GUARD)
-    return from_unit(psf_first(restored, psf), image.dtype), multiplier
+    return from_unit(psf_first(restored.reshape(shape), psf), image.dtype), multiplier

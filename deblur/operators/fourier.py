@@ -18,18 +18,21 @@ def angles(shape: Shape) -> list[np.ndarray]:
 
 
 def transfer(psf: np.ndarray, shape: Shape, model: Array) -> Array:
-    """The optical transfer function, on the device and at the precision of `model`."""
-    if max(psf.shape) > SHORT_PSF:
+    """The optical transfer function, on the device and at the precision of `model`.
+
+    A PSF with one more axis than the grid is a stack of them.
+    """
+    xp, is_stack = arrays.namespace(model), psf.ndim > len(shape)
+    if max(psf.shape) > SHORT_PSF and not is_stack:
         return fft.rfftn(arrays.like(wrapped(psf, shape), model), psf.ndim)
-    xp = arrays.namespace(model)
-    if math.prod(shape) <= SHORT_PSF:  # an FFT gives a box's zeros exactly
+    if math.prod(shape) <= SHORT_PSF and not is_stack:  # an FFT gives a box's zeros exactly
         return xp.fft.rfftn(arrays.like(wrapped(psf, shape), model))
     otf = arrays.like(psf.astype(complex), model)
-    for frequencies, length in zip(angles(shape)[::-1], psf.shape[::-1], strict=True):
+    for frequencies, length in zip(angles(shape)[::-1], psf.shape[::-1], strict=False):
         waves = arrays.like(np.exp(-1j * np.outer(frequencies, offsets(length))), model)
         with threads.serial_blas():
             otf = xp.tensordot(waves, otf, axes=((1,), (psf.ndim - 1,)))
-    return otf
+    return arrays.contiguous(xp.moveaxis(otf, -1, 0)) if is_stack else otf
 
 
 def power(spectrum: Array) -> Array:

@@ -6,6 +6,7 @@ the gaps with their most probable values makes the periodic solution the exact o
 
 import copy
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -15,20 +16,26 @@ from deblur.core.arrays import Array, Shape
 from deblur.core.boxes import Box
 from deblur.core.fft import Filter
 from deblur.operators import fourier
+from deblur.operators.gaps import NEGLIGIBLE, GapPart, border_strips, least_change, reach_of
 from deblur.operators.protocol import Boundary, Finish
 from deblur.operators.varying import PatchwiseBlur
 from deblur.psf.field import Kernel, PSFField
 
 SEAM = 8  # room between opposite margins, over which one side of the scene turns into the other
 FILL_RADIUS = 1.5  # pixels, of the Poisson kernel whose long tails reach across any gap
-NEGLIGIBLE = 1e-30
+FILL_REACH = (40, 40)
+LEAST_FOR_STRIPS = 300  # pixels a side
 
 
 def wiener_response(
     otf: Array, power: Array, penalty: Array | float, floor: Array | float
 ) -> Array:
     xp = arrays.namespace(otf)
-    return xp.conj(otf) * (1 / xp.maximum(power + penalty, floor))
+    return xp.conj(otf) * (1 / arrays.clipped(power + penalty, floor))
+
+
+def _preconditioner(response: Array) -> Array:
+    return 1 / arrays.namespace(response).sqrt(response + 1e-3)
 
 
 class PeriodicBlur:
@@ -41,10 +48,8 @@ class PeriodicBlur:
         self.otf = fourier.transfer(psf, shape, model)
         self.power = fourier.power(self.otf)
 
-    def filter(self, response: Array, wanted: Array | None = None) -> Filter:
+    def filter(self, response: Array) -> Filter:
         return fft.periodic_filter(response, self.frame_shape)
-
-    positive_filter = filter
 
     @cached_property
     def _forward(self) -> Filter:
@@ -69,6 +74,7 @@ class PeriodicBlur:
 class PeriodicModel:
     """`observed` is (channel, *space); `missing` broadcasts against it.
 
+    A PSF with as many axes is a stack, with one for each channel.
     The grid's sides are multiples of `multiple`, and so is the frame's place on it.
     """
 
@@ -81,19 +87,21 @@ class PeriodicModel:
         multiple: int = 1,
     ) -> None:
         self.xp = xp = arrays.namespace(observed)
-        frame = tuple(observed.shape[-psf.ndim :])
+        frame = tuple(observed.shape[1:])
+        reach = psf.shape[-len(frame) :]
         self.shape = frame
         if boundary == "open":
             self.shape = tuple(
                 fft.fast_length(n + size - 1 + min(2 * SEAM, n - 1), multiple)
-                for n, size in zip(frame, psf.shape, strict=True)
+                for n, size in zip(frame, reach, strict=True)
             )
         starts = [(whole - n) // 2 for whole, n in zip(self.shape, frame, strict=True)]
         starts = [start - start % multiple for start in starts]  # in step with the tiles
         self.frame_box = boxes.box(starts, frame)
-        self.scene_box = boxes.grown(self.frame_box, [n // 2 + SEAM for n in psf.shape], self.shape)
+        self.scene_box = boxes.grown(self.frame_box, [n // 2 + SEAM for n in reach], self.shape)
         self._whole = boxes.box([-start for start in starts], self.shape)
         self.observed, self._kernel = self.embed(observed), psf
+        self._has_only_borders = missing is None
         self.seen: Array | None = None
         self.gaps: Array | None = None
         if boundary == "open" or missing is not None:
@@ -125,14 +133,32 @@ class PeriodicModel:
     def filter(self, response: Array) -> Filter:
         return self.blur.filter(response)
 
+    def _in_gaps(
+        self, values: Array, change: Callable[[GapPart], Array], reach: Callable[[], Shape]
+    ) -> Array:
+        """Work on strips along the borders, where those are the only gaps and `reach` is short."""
+        assert self.gaps is not None
+        parts = []
+        if self._has_only_borders and len(self.shape) == 2 and min(self.shape) > LEAST_FOR_STRIPS:
+            parts = border_strips(self.gaps, self.frame_box, reach())
+        values = self.xp.asarray(values, copy=True)
+        for part in parts or [GapPart(self.gaps, self.shape)]:
+            part.add(values, change(part))
+        return values
+
     def smoothly_filled(self) -> Array:
         """The observation, with each gap holding a mean of what is seen nearby."""
-        if self.seen is None or self.gaps is None:
+        if self.seen is None:
             return self.observed
-        frequency = self.xp.sqrt(fourier.laplacian_spectrum(self.shape, self.observed))
-        spread = fft.periodic_filter(self.xp.exp(-FILL_RADIUS * frequency), self.shape)
-        known = self.observed * self.seen
-        return known + self.gaps * spread(known) / self.xp.maximum(spread(self.seen), 1e-5)
+        known = self.observed if self._has_only_borders else self.observed * self.seen
+
+        def nearby_mean(part: GapPart) -> Array:
+            frequency = self.xp.sqrt(fourier.laplacian_spectrum(part.shape, known))
+            spread = fft.periodic_filter(self.xp.exp(-FILL_RADIUS * frequency), part.shape)
+            weights = arrays.at_least(spread(1 - part.gaps), 1e-5)
+            return spread(part.read(known)) * (part.gaps / weights)
+
+        return self._in_gaps(known, nearby_mean, lambda: FILL_REACH)
 
     def residual(self, predicted: Array) -> Array:
         """What is left to explain; nothing, in the gaps."""
@@ -144,26 +170,17 @@ class PeriodicModel:
         if self.gaps is None or not iterations:
             return values
         unexplained = penalty / (self.blur.power + penalty + NEGLIGIBLE)
-        weigh = self.blur.positive_filter(unexplained, self.gaps)
-        precondition = self.blur.filter(1 / self.xp.sqrt(unexplained + 1e-3), self.gaps)
-        residual = -self.gaps * weigh(values)
-        direction: Array | None = None
-        previous = 1.0
-        for _ in range(iterations):
-            guess = precondition(residual)
-            guess *= self.gaps
-            size = arrays.dot(residual, guess)
-            if size <= NEGLIGIBLE:
-                break
-            direction = guess if direction is None else guess + size / previous * direction
-            effect = weigh(direction)
-            effect *= self.gaps
-            # An exact line search, so that a rough preconditioner can do no harm.
-            step = arrays.dot(residual, direction) / max(arrays.dot(direction, effect), 1e-7 * size)
-            values = values + step * direction
-            residual -= step * effect
-            previous = size
-        return values
+        if isinstance(self.blur, PatchwiseBlur):
+            weigh = self.blur.positive_filter(unexplained, self.gaps)
+            precondition = self.blur.filter(_preconditioner(unexplained), self.gaps)
+            return values + least_change(values, self.gaps, weigh, precondition, iterations)
+
+        def change(part: GapPart) -> Array:
+            own = part.sampled(unexplained)
+            filters = [fft.periodic_filter(x, part.shape) for x in (own, _preconditioner(own))]
+            return least_change(part.tapered(values), part.gaps, filters[0], filters[1], iterations)
+
+        return self._in_gaps(values, change, lambda: reach_of(unexplained, self.shape))
 
     def inpaint_opponent(self, values: Array, penalty: Array, iterations: int) -> Array:
         """`inpaint`, from RGB to opponent colours, each of which has its own penalty."""

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from deblur.assessment.verdict import Verdict
-from deblur.core import checks, dtypes
+from deblur.core import checks, devices, dtypes
 from deblur.core.errors import DeblurError
 from deblur.core.picture import Picture
 from deblur.core.result import Restoration
@@ -239,10 +239,11 @@ def takes_pictures(function: Function) -> Function:
         if isinstance(keywords.get("only"), str | os.PathLike):
             keywords["only"] = access.read(keywords["only"])
         call = Call(function, keywords)
-        if isinstance(image, Picture):
-            result = _concluded(_on_picture(call, image), call, image)
-        else:
-            result = _on_bare_array(call, image)
+        with devices.chosen(keywords.get("device"), image):
+            if isinstance(image, Picture):
+                result = _concluded(_on_picture(call, image), call, image)
+            else:
+                result = _on_bare_array(call, image)
         return replace(result, original=image) if isinstance(result, Restoration) else result
 
     return cast(Function, wrapper)

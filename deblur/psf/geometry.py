@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from deblur.core import boxes
+
 
 def normalised(psf: np.ndarray) -> np.ndarray:
     return psf / psf.sum()
@@ -62,11 +64,9 @@ def reframed(
     psf: np.ndarray, shape: Sequence[int], centre: Sequence[int] | None = None
 ) -> np.ndarray:
     """Pad or cut to `shape`, around the point `centre` pixels from the old centre."""
-    for axis, (old, new) in enumerate(zip(psf.shape, shape, strict=True)):
-        index = offsets(new) + old // 2 + (centre[axis] if centre else 0)
-        inside = ((index >= 0) & (index < old)).reshape(-1, *[1] * (psf.ndim - axis - 1))
-        psf = psf.take(index, axis, mode="clip") * inside
-    return psf
+    axes = zip(psf.shape, shape, centre or [0] * psf.ndim, strict=True)
+    starts = [old // 2 - new // 2 + shift for old, new, shift in axes]
+    return boxes.window(psf, boxes.box(starts, shape)).copy()
 
 
 def trimmed(psf: np.ndarray, margin: int = 0) -> np.ndarray:

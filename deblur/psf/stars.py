@@ -111,7 +111,6 @@ class Sources:
 
     def __init__(self, image: np.ndarray) -> None:
         from scipy import ndimage
-        from skimage.feature import peak_local_max
 
         self.image, known = image, np.isfinite(image)
         filled = np.where(known, image, np.median(image[known]) if known.any() else 0)
@@ -122,9 +121,8 @@ class Sources:
         steps = np.diff(smooth, 2)[known[..., 1:-1]]
         noise = robust_sigma(steps) / CURVATURE_NOISE if steps.size else 0.0
         threshold = max(DETECTION_SIGMAS * noise, LEAST_CONTRAST * float(band.max()))
-        self.peaks = peak_local_max(
-            band, 1, threshold_abs=threshold, exclude_border=False, num_peaks=MOST_PEAKS
-        )
+        is_peak = (band > threshold) & (band == ndimage.maximum_filter(band, 3, mode="nearest"))
+        self.peaks = np.argwhere(is_peak)[np.argsort(-band[is_peak], kind="stable")[:MOST_PEAKS]]
         self.strengths = band[tuple(self.peaks.T)]
 
         top, bottom = float(filled.max()), float(filled.min())

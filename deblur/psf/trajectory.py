@@ -27,12 +27,14 @@ def _random_path(samples: int, rng: np.random.Generator) -> np.ndarray:
     return tremor + drift
 
 
-def _rasterised(path: np.ndarray) -> np.ndarray:
-    """Spread each position over its four nearest pixels, bilinearly."""
+def rasterised(path: np.ndarray, size: float) -> np.ndarray:
+    """The PSF of a path, scaled to span `size` pixels. Each position is spread bilinearly."""
+    path = path - path.mean(axis=1, keepdims=True)
+    path *= max(size - 1, 0) / np.ptp(path, axis=1).max()
     reach = math.ceil(abs(path).max())
     pixels = np.arange(-reach, reach + 1)
     row_weights, column_weights = np.maximum(1 - abs(path[..., None] - pixels), 0)
-    return row_weights.T @ column_weights
+    return normalised(row_weights.T @ column_weights)
 
 
 def shake(size: float = 21, seed: int | np.random.Generator | None = None) -> np.ndarray:
@@ -46,6 +48,4 @@ def shake(size: float = 21, seed: int | np.random.Generator | None = None) -> np
     """
     size = checks.number("size", size, 0, LONGEST, above=True)
     path = _random_path(SAMPLES_PER_PIXEL * math.ceil(size + 4), checks.generator(seed))
-    path -= path.mean(axis=1, keepdims=True)
-    path *= max(size - 1, 0) / np.ptp(path, axis=1).max()
-    return normalised(_rasterised(path))
+    return rasterised(path, size)
