@@ -66,10 +66,10 @@ def shell(*arguments: object) -> None:
     subprocess.run([COMMAND, *map(str, arguments)], check=True, capture_output=True)
 
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """The best of `repeats` runs, and of more if they are short."""
+def seconds(work: Callable[[], object], repeats: int = 3, at_least: float = 1) -> float:
+    """The best of `repeats` runs, and of more until they have taken `at_least` so long."""
     times: list[float] = []
-    while len(times) < repeats or (repeats > 1 and sum(times) < 1):
+    while len(times) < repeats or sum(times) < at_least:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -92,7 +92,7 @@ def watched(work: Callable[[], object], in_children: bool = False) -> tuple[floa
     before, watcher = resident(), threading.Thread(target=watch)
     watcher.start()
     try:
-        return seconds(work, 1), max(peak - before, 0) / 1e6
+        return seconds(work, 1, 0), max(peak - before, 0) / 1e6
     finally:
         done.set()
 

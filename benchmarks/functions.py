@@ -37,8 +37,8 @@ COMMANDS = ("blur", "wiener", "lucy", "restore")
 
 
 def timed(work: partial) -> float:
-    first = common.seconds(work, 1)
-    return first if first > 1 else min(first, common.seconds(work, 1))
+    first = common.seconds(work, 1, 0)
+    return first if first > 1 else min(first, common.seconds(work, 1, 0))
 
 
 def main(folder: Path) -> None:

@@ -28,21 +28,19 @@ def yardstick() -> float:
     return seconds(lambda: restoration.richardson_lucy(image, PSF, 10, clip=False))
 
 
-def timed(work: Callable, in_children: bool = False) -> tuple[float, str]:
-    """The best time, and the peak of memory."""
-    first, peak = watched(work, in_children)
-    return min(first, seconds(work, 2)), f"{peak:.0f}"
-
-
 def beside(name: str, ours: Callable, peers: dict[str, Callable], **options: bool) -> None:
-    best, peak = timed(ours, **options)
-    time, peer = min((seconds(work), peer) for peer, work in peers.items())
-    row(name, best, f"{time / best:.1f} times as fast as {peer}", peak)
+    """In turns, so that a busy spell of the machine slows all alike."""
+    peak = watched(ours, **options)[1]
+    rounds = [[seconds(work, 1, 0.3) for work in (ours, *peers.values())] for _ in range(3)]
+    best, *others = np.min(rounds, axis=0).tolist()
+    time, peer = min(zip(others, peers, strict=True))
+    row(name, best, f"{time / best:.1f} times as fast as {peer}", f"{peak:.0f}")
 
 
 def alone(name: str, ours: Callable, per: float = 1, **options: bool) -> None:
-    best, peak = timed(ours, **options)
-    row(name, best / per, f"{best / per / yardstick():.2f} yardsticks", peak)
+    first, peak = watched(ours, **options)
+    best = min(first, seconds(ours, 2))
+    row(name, best / per, f"{best / per / yardstick():.2f} yardsticks", f"{peak:.0f}")
 
 
 def shaken(shape: tuple[int, int]) -> np.ndarray:

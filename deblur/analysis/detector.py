@@ -92,15 +92,20 @@ class Detector:
 
     def __init__(self, source: Source, psf: np.ndarray) -> None:
         self.source, self.psf = source, psf
-        self.width = core_width(psf)
-        size = VOLUME_SAMPLE if psf.ndim == 3 else PLANE_SAMPLE
-        windows = source.spread_samples(size, SPREAD_SAMPLES)
-        if (
-            math.prod(source.shape) > sum(x[0].size for x in windows)
-            or math.prod(source.planes) > 1
-        ):
-            windows += list(source.samples(size, CONTRASTY_SAMPLES))
-        self._windows = windows
+        self._size = VOLUME_SAMPLE if psf.ndim == 3 else PLANE_SAMPLE
+        self._spread = source.spread_samples(self._size, SPREAD_SAMPLES)
+
+    @cached_property
+    def width(self) -> float:
+        return core_width(self.psf)
+
+    @cached_property
+    def _windows(self) -> list[np.ndarray]:
+        source, spread = self.source, self._spread
+        is_large = math.prod(source.shape) > 1.2 * sum(x[0].size for x in spread)
+        if is_large or math.prod(source.planes) > 1:
+            return spread + list(source.samples(self._size, CONTRASTY_SAMPLES))
+        return spread
 
     @cached_property
     def _samples(self) -> list[list[np.ndarray]]:
@@ -113,7 +118,9 @@ class Detector:
         values = rows[rows > np.fmin.reduce(rows, None)]  # the least may be padding
         if not values.size:
             return False
-        dark, low, middle = np.quantile(values, (0.01, LEAST_GROUND, 0.5))
+        dark, low, middle = np.sort(values)[
+            [int(x * values.size) for x in (0.01, LEAST_GROUND, 0.5)]
+        ]
         top = max(np.fmax.reduce(x, None) for x in self._windows)
         step = np.mean(np.nan_to_num(abs(np.diff(rows))))
         lacks_ground = self.source.is_photographic or low - dark > GROUND_STEPS * step

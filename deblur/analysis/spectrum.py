@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from deblur.core import fft
+from deblur.core import arrays, fft, threads
 from deblur.core.arrays import Array
 from deblur.operators import fourier
 
@@ -26,7 +27,7 @@ ITERATIONS = 120
 
 def _scene_terms(laplacian: Array) -> list[Array]:
     """The powers 0.5, 1, 1.5 and 2 of 1 / laplacian; photographs lie near 1.2."""
-    root = (laplacian + 1e-4) ** -0.5
+    root = 1 / (laplacian + 1e-4) ** 0.5
     square = root * root
     return [root, square, square * root, square * square]
 
@@ -36,9 +37,10 @@ def _noise_terms(laplacian: Array, reach: float) -> list[Array]:
     return [0 * laplacian + 1, soft, soft / (laplacian + (6 / reach) ** 2)]
 
 
-def _mix(weights: Sequence[float], terms: list[Array]) -> Array:
-    first, *others = (weight * term for weight, term in zip(weights, terms, strict=True))
-    return sum(others, first)
+def _mixed(weights: ArrayLike, terms: list[Array]) -> Array:
+    xp = arrays.namespace(terms[0])
+    with threads.serial_blas():
+        return xp.tensordot(arrays.like(weights, terms[0]), xp.stack(terms), axes=1)
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Spectrum:
     detail: float  # the scene's root-mean-square gradient, judged at those same frequencies
 
     def scene(self, laplacian: Array) -> Array:
-        return _mix(self.scene_weights, _scene_terms(laplacian))
+        return _mixed(self.scene_weights, _scene_terms(laplacian))
 
     def with_noise(self, added: float) -> "Spectrum":
         """With white noise of this deviation besides."""
@@ -67,10 +69,11 @@ class Spectrum:
         effective = math.hypot(self.effective, added)
         return replace(self, noise_weights=(white + added**2, *coloured), effective=effective)
 
-    def penalty(self, laplacian: Array) -> Array:
-        """Noise over scene at each frequency, as the Wiener filter needs it."""
-        noise = _mix(self.noise_weights, _noise_terms(laplacian, self.reach))
-        return noise / self.scene(laplacian)
+
+def penalties(spectra: Sequence[Spectrum], laplacian: Array) -> Array:
+    """For each spectrum, noise over scene at each frequency, as the Wiener filter needs it."""
+    noise = _mixed([x.noise_weights for x in spectra], _noise_terms(laplacian, spectra[0].reach))
+    return noise / _mixed([x.scene_weights for x in spectra], _scene_terms(laplacian))
 
 
 def taper(length: int) -> np.ndarray:

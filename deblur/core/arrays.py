@@ -12,6 +12,12 @@ Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
 Index: TypeAlias = tuple[Any, ...]
 
+SLAB_VALUES = 200_000  # they stay in the cache, and threads seldom wait for the interpreter
+
+# glibc hands freed memory back, to be faulted in anew at every step, until it has freed one large
+# block (mallopt(3), M_MMAP_THRESHOLD). This one is never touched.
+np.empty(31 << 20, np.uint8)
+
 
 def namespace(array: Array) -> ModuleType:
     return np if isinstance(array, np.ndarray) else array_namespace(array)
@@ -41,7 +47,18 @@ def like(values: ArrayLike, model: Array) -> Array:
     return xp.asarray(values, dtype=dtype, device=model.device)
 
 
+def slabs(array: Array, part: slice, axis: int = 0) -> list[slice]:
+    """Cut a stretch of one axis into even slabs that suit the cache; a GPU wants it whole."""
+    length = part.stop - part.start
+    count = round(array.size / array.shape[axis] * length / SLAB_VALUES) if on_host(array) else 1
+    step = -(-length // max(count, 1))
+    return [slice(at, min(at + step, part.stop)) for at in range(part.start, part.stop, step)]
+
+
 def clipped(array: Array, least: Array | float | None, most: float | None = None) -> Array:
+    if on_host(array) and isinstance(least, float | int | None) and isinstance(most, float | None):
+        # With both bounds NumPy takes its vectorised path.
+        return array.clip(-np.inf if least is None else least, np.inf if most is None else most)
     return namespace(array).clip(array, least, most)
 
 
@@ -51,6 +68,11 @@ def at_least(scratch: Array, floor: float) -> Array:
         # A row of floors takes NumPy's vectorised path; a scalar does not.
         return np.maximum(scratch, np.full(scratch.shape[-1], floor, scratch.dtype), out=scratch)
     return clipped(scratch, floor)
+
+
+def divided_into(scratch: Array, numerator: Array) -> Array:
+    """The numerator over the scratch, in its place where that is allowed."""
+    return np.divide(numerator, scratch, out=scratch) if on_host(scratch) else numerator / scratch
 
 
 def dot(a: Array, b: Array) -> float:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import lru_cache
 
 from deblur.core import arrays
 from deblur.core.arrays import Array, Index, Shape
@@ -55,7 +56,12 @@ def _pieces(part: slice, length: int, circular: bool) -> list[tuple[slice, slice
 
 
 def _overlaps(where: Box, shape: Shape, circular: bool) -> list[tuple[Box, ...]]:
-    axes = (_pieces(part, n, circular) for part, n in zip(where, shape, strict=True))
+    return _known_overlaps(tuple([(part.start, part.stop) for part in where]), shape, circular)
+
+
+@lru_cache(1024)  # solvers read the same blocks at every step
+def _known_overlaps(ends: tuple[Shape, ...], shape: Shape, circular: bool) -> list[tuple[Box, ...]]:
+    axes = (_pieces(slice(*part), n, circular) for part, n in zip(ends, shape, strict=True))
     return [tuple(zip(*pairs, strict=True)) for pairs in itertools.product(*axes)]
 
 
@@ -66,9 +72,14 @@ def window(array: Array, where: Box, circular: bool = False) -> Array:
         return array[trailing(where)]
     xp = arrays.namespace(array)
     result = xp.zeros((*leading, *extent(where)), dtype=array.dtype, device=array.device)
-    for into, source in _overlaps(where, shape, circular):
-        result[trailing(into)] = array[trailing(source)]
+    copy_window(array, where, circular, result)
     return result
+
+
+def copy_window(array: Array, where: Box, circular: bool, zeros: Array) -> None:
+    """The same, into an array of the box's size."""
+    for into, source in _overlaps(where, array.shape[-len(where) :], circular):
+        zeros[trailing(into)] = array[trailing(source)]
 
 
 def add_window(array: Array, where: Box, values: Array, circular: bool = False) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from deblur.core import arrays
-from deblur.core.arrays import Array, Index
+from deblur.core import arrays, threads
+from deblur.core.arrays import Array
 
 # Brightness (the mean) and two colour differences. The rows are orthogonal and equally long, so
 # white noise stays white and equally strong in all three.
@@ -14,16 +14,10 @@ def _mixed(matrix: np.ndarray, planes: Array, axis: int) -> Array:
     if planes.shape[axis] != 3:
         return planes
     axis %= planes.ndim
-    weights = arrays.like(matrix.reshape(3, 3, *[1] * (planes.ndim - axis - 1)), planes)
-
-    def term(channel: int) -> Array:
-        index: Index = (*(slice(None),) * axis, slice(channel, channel + 1), ...)
-        return weights[:, channel, ...] * planes[index]
-
-    mixed = term(0)
-    mixed += term(1)
-    mixed += term(2)
-    return mixed
+    xp = arrays.namespace(planes)
+    rows = xp.reshape(planes, (*planes.shape[:axis], 3, -1))
+    with threads.serial_blas():
+        return xp.reshape(arrays.like(matrix, planes) @ rows, planes.shape)
 
 
 def to_opponent(planes: Array, axis: int = 0) -> Array:

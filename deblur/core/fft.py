@@ -13,6 +13,7 @@ from deblur.core.arrays import Array, Shape, namespace, on_host
 Filter = Callable[[Array], Array]
 
 LARGEST_FACTOR = 64
+SHARED = 100_000  # values: fewer are transformed before another thread has woken
 
 
 def fast_length(length: int, multiple: int = 1) -> int:
@@ -52,6 +53,7 @@ def irfftn(spectrum: Array, shape: Shape) -> Array:
 def _real_layout(responses: np.ndarray, shape: Shape) -> np.ndarray:
     """Rearrange a stack of half spectra into OpenCV's real layout (CCS), scaled for its inverse."""
     rows, columns = shape
+    responses = responses.reshape(-1, *responses.shape[-2:])
     scale, count = 1 / (rows * columns), (columns - 1) // 2
     packed = np.empty((len(responses), *shape), responses.real.dtype)
     pairs = packed[..., 1 : 2 * count + 1].view(np.result_type(packed.dtype, np.complex64))
@@ -64,10 +66,13 @@ def _real_layout(responses: np.ndarray, shape: Shape) -> np.ndarray:
     return packed
 
 
-def _filter_plane(plane: np.ndarray, packed: np.ndarray, out: np.ndarray) -> None:
-    cv2.dft(plane, out)
-    cv2.mulSpectrums(out, packed, 0, out)
-    cv2.idft(out, out, cv2.DFT_REAL_OUTPUT)
+def _is_for_opencv(array: Array, shape: Shape) -> bool:
+    return on_host(array) and len(shape) == 2 and all(map(_suits_opencv, shape))
+
+
+def _multiplied_and_inverted(spectrum: np.ndarray, packed: np.ndarray) -> None:
+    cv2.mulSpectrums(spectrum, packed, 0, spectrum)
+    cv2.idft(spectrum, spectrum, cv2.DFT_REAL_OUTPUT)
 
 
 def periodic_filter(response: Array, shape: Shape) -> Filter:
@@ -75,21 +80,28 @@ def periodic_filter(response: Array, shape: Shape) -> Filter:
 
     The response may have one leading axis, to filter each channel in its own way.
     """
-    if not (on_host(response) and len(shape) == 2 and all(map(_suits_opencv, shape))):
-
-        def by_standard_fft(array: Array) -> Array:
-            return irfftn(rfftn(array, len(shape)) * response, shape)
-
-        return by_standard_fft
-
-    packed = _real_layout(response.reshape(-1, *response.shape[-2:]), shape)
+    if not _is_for_opencv(response, shape):
+        return lambda array: irfftn(rfftn(array, len(shape)) * response, shape)
+    packed = _real_layout(response, shape)
 
     def by_opencv(array: np.ndarray) -> np.ndarray:
         planes = array.reshape(-1, *shape)
         out = np.empty(planes.shape, planes.dtype)
-        threads.parallel_map(
-            lambda i: _filter_plane(planes[i], packed[i % len(packed)], out[i]), range(len(planes))
-        )
+
+        def filter_plane(i: int) -> None:
+            _multiplied_and_inverted(cv2.dft(planes[i], out[i]), packed[i % len(packed)])
+
+        threads.parallel_map(filter_plane, range(len(planes)), 1 if array.size < SHARED else None)
         return out.reshape(array.shape)
 
     return by_opencv
+
+
+def filtered_once(array: Array, response: Callable[[], Array], shape: Shape) -> Array:
+    """A lone plane is transformed on one thread while another works out its response."""
+    if not _is_for_opencv(array, shape) or not SHARED <= array.size == shape[0] * shape[1]:
+        return periodic_filter(response(), shape)(array)
+    jobs = [lambda: _real_layout(response(), shape)[0], lambda: cv2.dft(array.reshape(shape))]
+    packed, spectrum = threads.parallel_map(lambda job: job(), jobs)
+    _multiplied_and_inverted(spectrum, packed)
+    return spectrum.reshape(array.shape)

@@ -19,6 +19,7 @@ MOST_THREADS = 1024  # they start only as needed
 _share: ContextVar[int | None] = ContextVar("share", default=None)
 _checkpoint: ContextVar[Callable[[], None]] = ContextVar("checkpoint", default=lambda: None)
 _blas_lock = Lock()
+_blas_limits: list[Any] = []  # one for each caller; the last to leave lifts the first one's
 
 
 def cores() -> int:
@@ -62,9 +63,15 @@ def _libraries() -> Any:
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """For a quick matrix product: once woken, BLAS threads spin on and take a core from ours."""
-    with _blas_lock, _libraries().limit(limits=1):
+    """For quick matrix products: once woken, BLAS threads spin on and take a core from ours."""
+    with _blas_lock:
+        _blas_limits.append(None if _blas_limits else _libraries().limit(limits=1))
+    try:
         yield
+    finally:
+        with _blas_lock:
+            if first := _blas_limits.pop():
+                first.restore_original_limits()
 
 
 class _OpenCVThreads:

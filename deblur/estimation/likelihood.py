@@ -8,7 +8,7 @@ Both count in one likelihood: that of a Gaussian signal whose variance changes f
 import cv2
 import numpy as np
 
-from deblur.analysis.spectrum import fit_spectra
+from deblur.analysis.spectrum import fit_spectra, penalties
 from deblur.core import fft, threads
 from deblur.operators import fourier
 from deblur.operators.periodic import PeriodicModel
@@ -22,7 +22,7 @@ def _in_region(region: np.ndarray, psf: np.ndarray) -> float:
     (spectrum,) = fit_spectra(region[None, None], psf)
     model = PeriodicModel(region[None] - region.mean(), psf)
     laplacian = model.laplacian_spectrum()
-    penalty, scene = spectrum.penalty(laplacian), spectrum.scene(laplacian)
+    penalty, scene = penalties([spectrum], laplacian)[0], spectrum.scene(laplacian)
     values = fft.rfftn(model.inpaint(model.smoothly_filled(), penalty, 5)[0], 2)
 
     # Planks and grass favour a direction at every scale alike, which must not pass for motion.

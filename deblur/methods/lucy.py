@@ -51,7 +51,7 @@ class Lucy:
         """Successive frames, from the back-projection: plain Lucy's step from a flat scene."""
         xp, blur = arrays.namespace(tile.planes), tile.blur
         weights = None if tile.missing is None else xp.astype(~tile.missing, tile.planes.dtype)
-        data = xp.maximum(tile.planes + lift, 0.0)
+        data = arrays.at_least(tile.planes + lift, 0.0)
         counts = PoissonData(
             data if weights is None else data * weights, weights, dark, floor=FLOOR
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from deblur.analysis.noise_fit import fit_source, noise_level, noise_words
 from deblur.analysis.source import Source
-from deblur.analysis.spectrum import Spectrum
+from deblur.analysis.spectrum import Spectrum, penalties
 from deblur.core.arrays import Array
 from deblur.methods.plan import PARALLEL_TILE, Plan, Tile
 from deblur.operators.periodic import PeriodicModel
@@ -16,9 +16,7 @@ LEAST_NSR = 1e-12  # a ratio of 0 would divide by the OTF's zeros
 
 def fitted_wiener(model: PeriodicModel, spectra: list[Spectrum], strength: float = 1.0) -> Array:
     """The scene on the whole grid, under each opponent colour's fitted spectrum."""
-    laplacian = model.laplacian_spectrum()
-    penalties = [spectrum.penalty(laplacian) * strength for spectrum in spectra]
-    return wiener_by_colour(model, model.xp.stack(penalties))
+    return wiener_by_colour(model, penalties(spectra, model.laplacian_spectrum()) * strength)
 
 
 @dataclass(frozen=True)

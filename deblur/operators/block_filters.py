@@ -1,19 +1,48 @@
 """The fastest ways to filter cache-sized blocks on the CPU."""
 
+import math
 from collections.abc import Callable
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from deblur.core.arrays import Array, on_host
+from deblur.core import boxes, threads
+from deblur.core.arrays import Array, Shape, on_host
+from deblur.core.boxes import Box
+from deblur.psf.geometry import wrapped
 
-BlockFilter = Callable[[list[Array]], list[Array]]
+
+class Block(NamedTuple):
+    """A window on an array, and where the start of its filtered values goes."""
+
+    array: Array
+    reach: Box
+    circular: bool
+    out: Array
+
+    def read(self) -> Array:
+        return boxes.window(self.array, self.reach, self.circular)
+
+    def write(self, values: Array) -> None:
+        self.out[...] = values[tuple(map(slice, self.out.shape))]
+
+
+BlockFilter = Callable[[list[Block]], None]
 
 DIRECT_TAPS = 81  # up to here, summing beats two FFTs
 SEPARABLE_TAPS = {2: 30, 3: 70}  # the same, for the sides together of a kernel that factors
+MIXED_PIXELS = 2000  # of each plane, at a time
 UNIT = np.ones(1, np.float32)
+
+
+def one_by_one(filter_block: Callable[[Array], Array]) -> BlockFilter:
+    def apply(blocks: list[Block]) -> None:
+        for block in blocks:
+            block.write(filter_block(block.read()))
+
+    return apply
 
 
 def _factors(kernel: np.ndarray) -> list[np.ndarray] | None:
@@ -33,7 +62,7 @@ def direct_correlation(kernel: np.ndarray, model: Array) -> BlockFilter | None:
     plain: dict[str, Any] = {"ddepth": -1, "anchor": (0, 0), "borderType": cv2.BORDER_CONSTANT}
     if kernel.ndim == 2 and kernel.size <= DIRECT_TAPS:
         taps = np.ascontiguousarray(kernel, model.dtype)
-        return lambda blocks: [cv2.filter2D(block, kernel=taps, **plain) for block in blocks]
+        return one_by_one(lambda block: cv2.filter2D(block, kernel=taps, **plain))
     worthwhile = model.dtype == np.float32 and sum(kernel.shape) <= SEPARABLE_TAPS[kernel.ndim]
     if not (worthwhile and (factors := _factors(kernel))):
         return None
@@ -47,22 +76,81 @@ def direct_correlation(kernel: np.ndarray, model: Array) -> BlockFilter | None:
             out = cv2.sepFilter2D(out.reshape(len(block), -1), kernelX=UNIT, kernelY=line, **plain)
         return out.reshape(block.shape)
 
-    return lambda blocks: [separably(block) for block in blocks]
+    return one_by_one(separably)
 
 
-def paired_convolution(kernel: np.ndarray, model: np.ndarray) -> BlockFilter:
-    """Circular convolution of one or two planes, as the parts of one complex plane.
+def _complex_convolution(real: np.ndarray, imaginary: np.ndarray) -> BlockFilter:
+    """Of one or two planes, as the parts of a complex one, with the kernel that has these parts."""
+    kernel = np.stack([real, imaginary], -1)
+    response = cv2.dft(kernel, kernel, cv2.DFT_SCALE)
+    response = response.view(kind := np.result_type(real.dtype, np.complex64))
 
-    OpenCV transforms that in little more time than one real plane.
-    """
-    response = cv2.dft((kernel / kernel.size).astype(model.dtype), flags=cv2.DFT_COMPLEX_OUTPUT)
-    response = response.view(kind := np.result_type(model.dtype, np.complex64))
-
-    def convolve(blocks: list[np.ndarray]) -> list[np.ndarray]:
-        both = cv2.merge([blocks[0], blocks[-1]])
+    def convolve(blocks: list[Block]) -> None:
+        # OpenCV's own merge and split write past the cache.
+        both = np.zeros_like(kernel)
+        for part, block in enumerate(blocks):
+            boxes.copy_window(block.array, block.reach, block.circular, both[..., part])
         cv2.dft(both, both)
         np.multiply(both.view(kind), response, out=both.view(kind))
         cv2.idft(both, both)
-        return list(cv2.split(both)[: len(blocks)])
+        for part, block in enumerate(blocks):
+            block.write(both[..., part])
+
+    return convolve
+
+
+def paired_convolution(kernel: np.ndarray, shape: Shape, model: np.ndarray) -> BlockFilter:
+    """Circular, on two planes at once: OpenCV transforms a complex plane as fast as a real one."""
+    taps = wrapped(kernel.astype(model.dtype), shape)
+    return _complex_convolution(taps, np.zeros_like(taps))
+
+
+def _mixed_planes(matrix: np.ndarray, planes: np.ndarray, out: np.ndarray) -> None:
+    def mix(top: int) -> None:
+        part, into = (x[:, top : top + step] for x in (planes, out))
+        part = part.reshape(len(planes), -1)
+        if out[0].flags.c_contiguous:
+            np.matmul(matrix, part, out=into.reshape(len(out), -1))
+        else:
+            into[...] = (matrix @ part).reshape(into.shape)
+
+    step = -(-MIXED_PIXELS // out.shape[2])
+    with threads.serial_blas():
+        threads.parallel_map(mix, range(0, out.shape[1], step))
+
+
+def volume_convolution(kernel: np.ndarray, shape: Shape, model: np.ndarray) -> BlockFilter:
+    """Circular. The transform in depth is a matrix product, which beats a short, strided FFT."""
+    depth, plane = shape[0], shape[1:]
+    waves = np.fft.rfft(np.eye(depth), axis=0)
+    analysis = np.stack([waves.real, waves.imag], 1).reshape(-1, depth).astype(model.dtype)
+    synthesis = analysis.T / (analysis**2).sum(1).clip(depth / 2).astype(model.dtype)
+    folded = wrapped(kernel.astype(model.dtype), (depth, *kernel.shape[1:]))
+    with threads.serial_blas():
+        kernels = np.fft.fftshift(np.tensordot(analysis, folded, 1), (1, 2))
+    pairs = [slice(start, start + 2) for start in range(0, len(analysis), 2)]
+    filters = threads.parallel_map(
+        lambda pair: _complex_convolution(*(wrapped(x, plane) for x in kernels[pair])), pairs
+    )
+
+    def convolve(blocks: list[Block]) -> None:
+        ((array, reach, circular, out),) = blocks
+        known = reach if circular else boxes.grown(reach, (0, 0, 0), array.shape)
+        values, around = boxes.window(array, known, circular), boxes.within(reach, known)[1:]
+        # Each plane is read before it is written, so the two share their memory.
+        areas = math.prod(values.shape[1:]), math.prod(out.shape[1:])
+        memory = np.empty((len(analysis), max(areas)), array.dtype)
+        spectrum = memory[:, : areas[0]].reshape(-1, *values.shape[1:])
+        filtered = memory[:, : areas[1]].reshape(-1, *out.shape[1:])
+
+        def filter_pair(index: int) -> None:
+            parts = zip(spectrum[pairs[index]], filtered[pairs[index]], strict=True)
+            filters[index]([Block(part, around, False, into) for part, into in parts])
+
+        _mixed_planes(
+            np.ascontiguousarray(analysis[:, boxes.within(known, reach)[0]]), values, spectrum
+        )
+        threads.parallel_map(filter_pair, range(len(pairs)))
+        _mixed_planes(np.ascontiguousarray(synthesis[: len(out)]), filtered, out)
 
     return convolve

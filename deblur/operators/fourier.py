@@ -1,6 +1,7 @@
 """Half spectra on a periodic grid: of PSFs, and of the Laplacian."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,6 +18,13 @@ def angles(shape: Shape) -> list[np.ndarray]:
     return [2 * np.pi * axis for axis in cycles]
 
 
+@lru_cache(64)
+def _waves(period: int, taps: int) -> np.ndarray:
+    """The (frequency, tap) matrix of a transform."""
+    roots = np.exp(-2j * np.pi / period * np.arange(period))
+    return roots[np.outer(np.arange(period), offsets(taps)) % period]
+
+
 def transfer(psf: np.ndarray, shape: Shape, model: Array) -> Array:
     """The optical transfer function, on the device and at the precision of `model`.
 
@@ -28,16 +36,16 @@ def transfer(psf: np.ndarray, shape: Shape, model: Array) -> Array:
     if math.prod(shape) <= SHORT_PSF and not is_stack:  # an FFT gives a box's zeros exactly
         return xp.fft.rfftn(arrays.like(wrapped(psf, shape), model))
     otf = arrays.like(psf.astype(complex), model)
-    for frequencies, length in zip(angles(shape)[::-1], psf.shape[::-1], strict=False):
-        waves = arrays.like(np.exp(-1j * np.outer(frequencies, offsets(length))), model)
-        with threads.serial_blas():
+    halved = (*shape[:-1], shape[-1] // 2 + 1)
+    with threads.serial_blas():
+        for period, count, taps in zip(shape[::-1], halved[::-1], psf.shape[::-1], strict=False):
+            waves = arrays.like(_waves(period, taps)[:count], model)
             otf = xp.tensordot(waves, otf, axes=((1,), (psf.ndim - 1,)))
     return arrays.contiguous(xp.moveaxis(otf, -1, 0)) if is_stack else otf
 
 
 def power(spectrum: Array) -> Array:
-    xp = arrays.namespace(spectrum)
-    return xp.real(spectrum) ** 2 + xp.imag(spectrum) ** 2
+    return abs(spectrum) ** 2
 
 
 def laplacian_spectrum(shape: Shape, model: Array) -> Array:

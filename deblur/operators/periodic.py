@@ -28,10 +28,11 @@ LEAST_FOR_STRIPS = 300  # pixels a side
 
 
 def wiener_response(
-    otf: Array, power: Array, penalty: Array | float, floor: Array | float
+    otf: Array, power: Array, penalty: Array | float, floor: Array | float | None = None
 ) -> Array:
-    xp = arrays.namespace(otf)
-    return xp.conj(otf) * (1 / arrays.clipped(power + penalty, floor))
+    total = power + (penalty + NEGLIGIBLE)
+    total = total if floor is None else arrays.clipped(total, floor)
+    return arrays.namespace(otf).conj(otf) * (1 / total)
 
 
 def _preconditioner(response: Array) -> Array:
@@ -45,8 +46,15 @@ class PeriodicBlur:
         self.psf, self.frame_shape, self.scene_shape = psf, shape, shape
         self.kernel, self.spectrum_shape = psf, shape
         self.boundary: Boundary = "circular"
-        self.otf = fourier.transfer(psf, shape, model)
-        self.power = fourier.power(self.otf)
+        self._model = model
+
+    @cached_property
+    def otf(self) -> Array:
+        return fourier.transfer(self.psf, self.frame_shape, self._model)
+
+    @cached_property
+    def power(self) -> Array:
+        return fourier.power(self.otf)
 
     def filter(self, response: Array) -> Filter:
         return fft.periodic_filter(response, self.frame_shape)
@@ -68,7 +76,7 @@ class PeriodicBlur:
         return finish(scene, (...,)) if finish else scene
 
     def restricted(self, box: Box) -> "PeriodicBlur":
-        return PeriodicBlur(self.psf, boxes.extent(box), self.power)
+        return PeriodicBlur(self.psf, boxes.extent(box), self._model)
 
 
 class PeriodicModel:
@@ -195,10 +203,16 @@ class PeriodicModel:
         return self.xp.concat([brightness, hues])
 
     def deconvolved(
-        self, values: Array, penalty: Array | float, floor: float = NEGLIGIBLE
+        self, values: Array, penalty: Array | float, floor: float | None = None
     ) -> Array:
         """The x that minimises ``|otf x - values|^2 + penalty |x|^2``."""
-        return self.filter(wiener_response(self.blur.otf, self.blur.power, penalty, floor))(values)
+
+        def response() -> Array:
+            return wiener_response(self.blur.otf, self.blur.power, penalty, floor)
+
+        if isinstance(self.blur, PatchwiseBlur):
+            return self.filter(response())(values)
+        return fft.filtered_once(values, response, self.shape)
 
     def misfit(self, residual: Array) -> float:
         """The root mean square of a residual that is zero in the gaps."""

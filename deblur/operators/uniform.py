@@ -26,7 +26,7 @@ class UniformBlur:
 
     def _correlation(self, is_adjoint: bool, model: Array) -> Correlation:
         """Planned on first use, for the precision and the device of `model`."""
-        key, circular = (is_adjoint, type(model), str(model.dtype)), self.boundary == "circular"
+        key, circular = (is_adjoint, type(model), model.dtype), self.boundary == "circular"
         if key not in self._planned:
             if is_adjoint:
                 kernel, shape = self.psf, self.scene_shape

@@ -43,7 +43,7 @@ class VaryingBlur:
 
     def _plan(self, is_adjoint: bool, model: Array) -> tuple[Patches, dict[int, Filter]]:
         """Planned on first use, for the precision and the device of `model`."""
-        key = is_adjoint, type(model), str(model.dtype)
+        key = is_adjoint, type(model), model.dtype
         if key not in self._planned:
             patches = Patches(self.kernel, boxes.box((0, 0), self.frame_shape), self._reach, model)
             otfs = patches.transfers(model)

@@ -22,6 +22,8 @@ from deblur.psf.camera_path import FOCAL_LENGTHS
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_signature = functools.cache(inspect.signature)
+
 
 @dataclass(frozen=True)
 class Call:
@@ -37,12 +39,12 @@ class Call:
     @property
     def finds_blur(self) -> bool:
         """Whether it is `blind` by its default method, which takes one plane."""
-        has_methods = "method" in inspect.signature(self.function).parameters
+        has_methods = "method" in _signature(self.function).parameters
         return has_methods and self.psf is None and self.keywords.get("method") != "rl"
 
     @property
     def restores(self) -> bool:
-        return inspect.signature(self.function).return_annotation is Restoration
+        return _signature(self.function).return_annotation is Restoration
 
     def space(self, picture: Picture) -> int:
         """How many axes the blur has."""

@@ -70,12 +70,13 @@ def denoised(psf: np.ndarray, sigma: float) -> np.ndarray:
 
 def _spot_offset(psf: np.ndarray) -> np.ndarray:
     """How far a round, single spot lies from the centre; zero for any other shape."""
+    none = np.zeros(psf.ndim)
+    if psf.ndim == 2 and abs(centroid(psf)).max() < LEAST_SHIFT:  # centred by its mass
+        return none
     offset = centroid((psf - CORE * psf.max()).clip(0))
     peak, focal = peak_of(psf), psf[peak_of(psf)[:-2]]
-    widths, none = fwhm(np.pad(focal, 1)), np.zeros(psf.ndim)
+    widths = fwhm(np.pad(focal, 1))
     if not LEAST_SPOT_WIDTH < min(widths) <= max(widths) < MOST_ELONGATION * min(widths):
-        return none
-    if psf.ndim == 2 and abs(centroid(psf)).max() < LEAST_SHIFT:  # centred by its mass
         return none
     from_peak = np.subtract(peak, np.array(psf.shape) // 2)
     if abs(from_peak).max() < 1 or abs(offset[from_peak != 0]).max() < LEAST_SHIFT:
@@ -98,10 +99,12 @@ def cleaned(psf: np.ndarray) -> tuple[np.ndarray, list[str]]:
     if psf.ndim not in (2, 3) or min(psf.shape[-2:]) < SMALLEST or psf.size > LARGEST:
         return psf, []
     focal, mended = psf[peak_of(psf)[:-2]], []
-    sigma = robust_sigma(np.diff(rim(focal))) / math.sqrt(2)
-    if focal.max() - np.median(rim(focal)) <= LEAST_PEAK_SIGMAS * sigma:
-        return psf, []
-    level = _pedestal(focal, sigma)
+    sigma = level = 0.0
+    if rim(focal).any():
+        sigma = robust_sigma(np.diff(rim(focal))) / math.sqrt(2)
+        if focal.max() - np.median(rim(focal)) <= LEAST_PEAK_SIGMAS * sigma:
+            return psf, []
+        level = _pedestal(focal, sigma)
     if abs(level) * psf.size > LEAST_PEDESTAL * abs(psf.sum()):
         mended.append(f"freed of a pedestal at {level / (focal.max() - level):.2%} of its peak")
         psf = psf - level

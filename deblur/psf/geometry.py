@@ -20,7 +20,7 @@ def offsets(length: int) -> np.ndarray:
 
 def marginal(psf: np.ndarray, axis: int) -> np.ndarray:
     """The sum over every other axis."""
-    return np.moveaxis(psf, axis, 0).reshape(psf.shape[axis], -1).sum(1)
+    return psf.sum(tuple(other for other in range(psf.ndim) if other != axis % psf.ndim))
 
 
 def centroid(psf: np.ndarray) -> np.ndarray:
@@ -110,5 +110,8 @@ def wrapped(psf: np.ndarray, shape: Sequence[int]) -> np.ndarray:
     """Lay the PSF on a periodic grid with its centre at index 0; a longer PSF folds over."""
     grid = np.zeros(shape, psf.dtype)
     index = (offsets(n) % length for n, length in zip(psf.shape, shape, strict=True))
-    np.add.at(grid, np.ix_(*index), psf)
+    if all(n <= length for n, length in zip(psf.shape, shape, strict=True)):
+        grid[np.ix_(*index)] = psf
+    else:
+        np.add.at(grid, np.ix_(*index), psf)
     return grid

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from deblur.core import arrays
+import numpy as np
+
+from deblur.core import arrays, boxes
 from deblur.core.arrays import Array, Index
 from deblur.operators.protocol import LinearBlur
 from deblur.solvers.acceleration import EPS, ExtrapolationState
@@ -36,6 +38,20 @@ class PoissonData:
         xp = arrays.namespace(self.data)
         return xp.ones_like(self.data) if self.weights is None else self.weights
 
+    def coverage(self, blur: LinearBlur) -> Array:
+        """How much of each scene pixel's light is seen."""
+        if self.weights is not None or blur.kernel is not blur.psf or blur.boundary != "open":
+            return blur.adjoint(self.exposure())
+        # Away from the borders it is even, so that of a small frame is stretched.
+        xp, small = arrays.namespace(self.data), np.minimum(blur.frame_shape, blur.psf.shape)
+        corner = boxes.box([0] * len(small), small.tolist())
+        coverage = blur.restricted(corner).adjoint(xp.ones_like(self.data[boxes.trailing(corner)]))
+        for axis in range(-1, -len(small) - 1, -1):
+            places, extra = np.arange(blur.scene_shape[axis]), blur.frame_shape[axis] - small[axis]
+            places -= (places - small[axis] + 1).clip(0, extra)
+            coverage = xp.take(coverage, xp.asarray(places), axis=axis)
+        return coverage
+
     def ratio(self, blur: LinearBlur, scene: Array) -> tuple[Array, float]:
         """Observed over predicted, and the root-mean-square difference between them."""
         xp, squares = arrays.namespace(scene), []
@@ -52,9 +68,9 @@ class PoissonData:
                 data = xp.where(self.clipped[at], xp.maximum(data, predicted), data)
             residual = data - (predicted if self.weights is None else predicted * self.weights[at])
             squares.append(arrays.dot(residual, residual))
-            ratio = data / predicted
             if isinstance(damping, float) and not damping:
-                return ratio
+                return arrays.divided_into(predicted, data)
+            ratio = data / predicted
             deviance = 2 * (data * xp.log(ratio + EPS) + predicted - data)
             excess = xp.minimum(deviance / (damping**2 + 1e-300), 1.0)
             return 1 + excess**9 * (10 - 9 * excess) * (ratio - 1)
@@ -66,12 +82,15 @@ class PoissonData:
 def back_projected(blur: LinearBlur, counts: PoissonData) -> tuple[Array, ExtrapolationState]:
     """The coverage, with `ANCHOR`, and a start: plain Lucy's step from a flat scene."""
     xp = arrays.namespace(counts.data)
-    coverage = blur.adjoint(counts.exposure())
-    mean = max(float(xp.sum(counts.data) / (xp.sum(counts.exposure()) + FLOOR)), 0.0)
+    coverage = counts.coverage(blur)
+    exposure = math.prod(counts.data.shape) if counts.weights is None else xp.sum(counts.weights)
+    mean = max(float(xp.sum(counts.data) / (exposure + FLOOR)), 0.0)
 
     def averaged(gathered: Array, at: Index) -> Array:
-        local = (gathered + LEAST_COVERAGE * mean) / (coverage[at] + LEAST_COVERAGE)
-        return xp.maximum(local - counts.readout, FLOOR * mean)
+        gathered += LEAST_COVERAGE * mean
+        gathered /= coverage[at] + LEAST_COVERAGE
+        gathered -= counts.readout
+        return arrays.at_least(gathered, FLOOR * mean)
 
     start = ExtrapolationState(blur.adjoint(counts.data, averaged))
     coverage += ANCHOR

@@ -53,7 +53,7 @@ def _lucy_scene(
     counts = PoissonData(
         data if weights is None else data * weights, weights, floor=1e-4, clipped=clipped
     )
-    coverage = blur.adjoint(counts.exposure()) + ANCHOR
+    coverage = counts.coverage(blur) + ANCHOR
 
     def improved(scene: Array, count: int) -> Array:
         steps = richardson_lucy(blur, counts, coverage, ExtrapolationState(scene), True, ANCHOR)
