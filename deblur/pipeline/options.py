@@ -1,7 +1,6 @@
 """The keywords that every method takes."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, TypedDict
 
 import numpy as np
@@ -11,8 +10,6 @@ from deblur.core.arrays import Array
 from deblur.core.devices import Device
 from deblur.core.errors import DeblurError
 from deblur.core.tone import IDENTITY, SRGB, ToneCurve
-
-_default_budget = cache(memory.default_budget)  # it reads several files
 
 
 class Options(TypedDict, total=False):
@@ -48,7 +45,7 @@ def result_dtype(image: Array, options: Options) -> Any:
 
 
 def memory_budget(options: Options) -> int:
-    return checks.byte_count(options.get("memory") or _default_budget())
+    return checks.byte_count(options.get("memory") or memory.default_budget())
 
 
 def stated_curve(options: Options) -> ToneCurve:
