@@ -1,6 +1,6 @@
 """A picture as grey light under an assumed tone curve, which is where a blur is a convolution."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -26,6 +26,11 @@ class Light:
         planes = np.stack(list(channels))
         values = curve.to_light(planes).mean(0, np.float32)
         return cls(values, np.asarray((planes >= CLIPPED).mean(0, np.float32)), curve)
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Light"]) -> "Light":
+        values, saturated = np.stack([x.values for x in parts]), [x.saturated for x in parts]
+        return cls(values, np.stack(saturated), parts[0].curve)
 
     @property
     def stored(self) -> np.ndarray:

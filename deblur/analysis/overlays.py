@@ -5,8 +5,11 @@ import numpy as np
 
 from deblur.core import boxes, threads
 from deblur.networks import overlays, runtime
+from deblur.operators import morphology
 
 BLOCK, HALO = 768, 32  # pixels that the network sees at once, and around them
+BOX_OVERHEAD = 8000  # pixels
+CRISP_MEDIANS, CRISP_RANGE, FEWEST_CRISP = 6, (0.08, 0.2), 4
 SURE, LIKELY = 2.5, -0.5  # log odds, for hysteresis
 FEWEST_SURE = 24  # pixels in one overlay
 LETTER_GAP = 13  # pixels across which letters count as one overlay
@@ -15,25 +18,38 @@ MARGIN = 2  # pixels that antialiasing and compression spoil around it
 LARGEST_SHARE = 0.25  # more than this is the picture itself, as in a screenshot
 
 
+def _crisp_pixels(stored: np.ndarray) -> np.ndarray:
+    """Those that no blurred scene has in any number. The network need look nowhere else."""
+    curvature = abs(cv2.Laplacian(stored[min(len(stored) - 1, 1)], -1))
+    least = np.clip(CRISP_MEDIANS * np.median(curvature[::7, ::7]), *CRISP_RANGE)
+    crisp = (curvature > least).view(np.uint8)
+    return crisp * cv2.boxFilter(crisp, -1, (7, 7), normalize=False) >= FEWEST_CRISP
+
+
 def _log_odds(stored: np.ndarray) -> np.ndarray:
     shape = stored.shape[1:]
-    odds = np.empty(shape, np.float32)
+    odds = np.full(shape, -np.inf, np.float32)
 
-    def fill(core: boxes.Box) -> None:
-        reach = boxes.grown(core, (HALO, HALO), shape)
+    def fill(block: tuple[boxes.Box, boxes.Box]) -> None:
+        core, reach = block
         outputs = runtime.run_whole("overlays", overlays.inputs(stored[boxes.trailing(reach)]))
         odds[core] = outputs[0][boxes.within(core, reach)]
 
-    threads.parallel_map(fill, boxes.covering(shape, (BLOCK, BLOCK)))
+    blocks = []
+    for box in morphology.boxes_around(_crisp_pixels(stored), (HALO, HALO), BOX_OVERHEAD):
+        for part in boxes.covering(boxes.extent(box), (BLOCK, BLOCK)):
+            core = boxes.moved(part, [x.start for x in box])
+            blocks.append((core, boxes.grown(core, (HALO // 2,) * 2, shape)))
+    threads.parallel_map(fill, blocks)
     return odds
 
 
 def find_overlays(stored: np.ndarray, psf_length: int = 0) -> np.ndarray | None:
     """Their pixels, in (channel, row, column) planes whose range is about 1."""
     odds = _log_odds(stored)
-    sure, likely = odds > SURE, (odds > LIKELY).astype(np.uint8)
-    if sure.sum() < FEWEST_SURE:
+    if np.count_nonzero(sure := odds > SURE) < FEWEST_SURE:
         return None
+    likely = (odds > LIKELY).astype(np.uint8)
     joined = cv2.dilate(likely, np.ones((LETTER_GAP,) * 2))
     count, labels, statistics, _ = cv2.connectedComponentsWithStats(joined)
     is_overlay = np.bincount(labels[sure], minlength=count) >= FEWEST_SURE

@@ -1,16 +1,19 @@
 """Arrays on any device. Solvers use only the array API standard."""
 
+from collections.abc import Callable
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from array_api_compat import array_namespace, is_cupy_array, is_dask_array
 from numpy.typing import ArrayLike, NDArray
 
+from deblur.core import threads
+
 # Checked as NumPy's. At run time it may be CuPy's or Dask's, or in training a tensor.
-Array: TypeAlias = NDArray[Any]
-Shape: TypeAlias = tuple[int, ...]
-Index: TypeAlias = tuple[Any, ...]
+type Array = NDArray[Any]
+type Shape = tuple[int, ...]
+type Index = tuple[Any, ...]
 
 SLAB_VALUES = 200_000  # they stay in the cache, and threads seldom wait for the interpreter
 
@@ -20,7 +23,7 @@ np.empty(31 << 20, np.uint8)
 
 
 def namespace(array: Array) -> ModuleType:
-    return np if isinstance(array, np.ndarray) else array_namespace(array)
+    return np if isinstance(array, np.ndarray | np.generic) else array_namespace(array)
 
 
 def on_host(array: Array) -> bool:
@@ -55,11 +58,39 @@ def slabs(array: Array, part: slice, axis: int = 0) -> list[slice]:
     return [slice(at, min(at + step, part.stop)) for at in range(part.start, part.stop, step)]
 
 
+def by_slabs(function: Callable[..., Array], *planes: Array) -> Array:
+    """A pointwise function of (..., row, column) arrays, whose steps then stay in the cache."""
+    first, *others = slabs(planes[0], slice(0, planes[0].shape[-2]), -2)
+    if not others:
+        return function(*planes)
+    start = function(*(x[..., first, :] for x in planes))
+    out = np.empty((*start.shape[:-2], *planes[0].shape[-2:]), start.dtype)
+    out[..., first, :] = start
+
+    def fill(rows: slice) -> None:
+        out[..., rows, :] = function(*(x[..., rows, :] for x in planes))
+
+    threads.parallel_map(fill, others)
+    return out
+
+
 def clipped(array: Array, least: Array | float | None, most: float | None = None) -> Array:
     if on_host(array) and isinstance(least, float | int | None) and isinstance(most, float | None):
         # With both bounds NumPy takes its vectorised path.
         return array.clip(-np.inf if least is None else least, np.inf if most is None else most)
     return namespace(array).clip(array, least, most)
+
+
+def raised(positive: Array, exponent: Any) -> Array:
+    """NumPy vectorises its own power, and its arcsinh, only for AVX-512."""
+    xp = namespace(positive)
+    return xp.exp(xp.log(positive) * exponent)
+
+
+def arcsinh(values: np.ndarray) -> np.ndarray:
+    """For the moderate values that networks are given."""
+    size = abs(values)
+    return np.copysign(np.log(size + np.sqrt(size * size + 1)), values)
 
 
 def at_least(scratch: Array, floor: float) -> Array:

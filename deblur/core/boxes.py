@@ -28,6 +28,10 @@ def within(part: Box, whole: Box) -> Box:
     return box([a.start - b.start for a, b in zip(part, whole, strict=True)], extent(part))
 
 
+def moved(where: Box, offset: Sequence[int]) -> Box:
+    return box([x.start + n for x, n in zip(where, offset, strict=True)], extent(where))
+
+
 def grown(where: Box, margins: Sequence[int], shape: Shape) -> Box:
     return tuple(
         slice(max(part.start - margin, 0), min(part.stop + margin, length))

@@ -4,13 +4,11 @@ import math
 import re
 from collections.abc import Collection
 from numbers import Real
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from deblur.core.errors import DeblurError
-
-Word = TypeVar("Word", bound=str)
 
 
 def number(
@@ -33,13 +31,13 @@ def whole(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:
     return int(value)
 
 
-def choice(name: str, value: Word, known: Collection[str]) -> Word:
+def choice[Word: str](name: str, value: Word, known: Collection[str]) -> Word:
     if value not in known:
         raise DeblurError(f"There is no {name} {value!r}; use one of {', '.join(known)}.")
     return value
 
 
-def literal(name: str, value: Word, allowed: Any) -> Word:
+def literal[Word: str](name: str, value: Word, allowed: Any) -> Word:
     """`choice`, among the values of a `Literal` type."""
     return choice(name, value, get_args(allowed))
 

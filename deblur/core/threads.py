@@ -9,10 +9,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 MOST_THREADS = 1024  # they start only as needed
 
@@ -154,7 +152,7 @@ def _next(waiting: deque) -> Any:
         return None
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], most: int | None = None
 ) -> list[Result]:
     """Map on threads, at `most` so many at once; each call gets its share of the cores."""

@@ -42,7 +42,7 @@ class ToneCurve:
             return stored
         _, slope, black = self._toe()
         below_toe = arrays.clipped(stored * (1 / self.white) - TOE, None, 0.0)
-        light = self._base(stored) ** self.exponent + slope * below_toe
+        light = arrays.raised(self._base(stored), self.exponent) + slope * below_toe
         return (light - black) * (self.white / (1 - black))
 
     def to_stored(self, light: Array) -> Array:
@@ -50,14 +50,14 @@ class ToneCurve:
             return light
         toe, slope, black = self._toe()
         past_toe = light * ((1 - black) / self.white) + (black - toe)
-        curved = (arrays.clipped(past_toe, 0.0) + toe) ** (1 / self.exponent)
+        curved = arrays.raised(arrays.clipped(past_toe, 0.0) + toe, 1 / self.exponent)
         straight = arrays.clipped(past_toe, None, 0.0) / slope
         return (curved * (1 + OFFSET) - OFFSET + straight) * self.white
 
     def slope(self, stored: Array) -> Array:
         """The light per stored unit, which scales noise and detail alike."""
         scale = self.exponent / (1 + OFFSET) / (1 - self._toe()[2])
-        return self._base(stored) ** (self.exponent - 1) * scale
+        return arrays.raised(self._base(stored), self.exponent - 1) * scale
 
 
 IDENTITY = ToneCurve()

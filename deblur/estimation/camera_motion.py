@@ -16,7 +16,7 @@ from deblur.estimation.pyramid import PyramidLevel, pyramid
 from deblur.psf.camera_path import CameraPath, perspective_of, rolling
 from deblur.psf.geometry import centred, rescaled
 
-FindEdges = Callable[[Light, np.ndarray], EdgeData]
+FindEdges = Callable[[list[Light], list[np.ndarray]], list[EdgeData]]
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,7 @@ def _improved(
     path: CameraPath, level: PyramidLevel, find_edges: FindEdges, schedule: PathSchedule
 ) -> CameraPath:
     grid = PatchGrid.on(level.light, path.length)
-    pairs = list(zip(grid.regions, grid.psfs(path), strict=True))
-    data = threads.parallel_map(lambda pair: find_edges(*pair), pairs)
+    data = find_edges(grid.regions, grid.psfs(path))
     return path_update.updated(path, grid.places, data, schedule.forward)
 
 
@@ -88,14 +87,16 @@ def _on_level(
 ) -> CameraPath:
     noise = max(level.noise, schedule.least_noise)
 
-    def by_network(region: Light, psf: np.ndarray) -> EdgeData:
-        return edge_step.in_region(region, psf, noise)
+    def by_network(regions: list[Light], psfs: list[np.ndarray]) -> list[EdgeData]:
+        return edge_step.in_regions(regions, psfs, noise)
 
-    def by_l0(region: Light, psf: np.ndarray) -> EdgeData:
-        return l0_refinement.edge_data(region, psf, level.noise)
+    def by_l0(regions: list[Light], psfs: list[np.ndarray]) -> list[EdgeData]:
+        pairs = list(zip(regions, psfs, strict=True))
+        return threads.parallel_map(lambda x: l0_refinement.edge_data(*x, level.noise), pairs)
 
-    def by_prior(region: Light, psf: np.ndarray) -> EdgeData:
-        return prior_refinement.edge_data(region, psf, problem)
+    def by_prior(regions: list[Light], psfs: list[np.ndarray]) -> list[EdgeData]:
+        pairs = list(zip(regions, psfs, strict=True))
+        return threads.parallel_map(lambda x: prior_refinement.edge_data(*x, problem), pairs)
 
     rounds: list[tuple[FindEdges, float]] = [
         (by_network, schedule.flattening)

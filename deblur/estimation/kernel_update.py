@@ -1,15 +1,13 @@
 """Updating the PSF from predicted sharp edges. Training runs this very code on tensors."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-import scipy.fft
-from array_api_compat import array_namespace
 
-from deblur.core import threads
-from deblur.operators import fourier
+from deblur.core import arrays, fft, threads
+from deblur.core.arrays import Array
 from deblur.psf.geometry import centred, normalised, offsets, reframed, wrapped
 
 ITERATIONS = 24
@@ -20,7 +18,7 @@ FLATTENING = 0.9
 LEAST_GROWTH = 6  # pixels on each side
 
 
-def central_lags(periodic: Any, shape: tuple[int, ...]) -> Any:
+def central_lags(periodic: Array, shape: tuple[int, ...]) -> Array:
     """The lags nearest to zero of a periodic correlation, still in wrapped order."""
     rows, columns = (
         (np.fft.ifftshift(offsets(length)) % period).tolist()
@@ -31,25 +29,25 @@ def central_lags(periodic: Any, shape: tuple[int, ...]) -> Any:
 
 def lag_grid(support: tuple[int, ...]) -> tuple[int, ...]:
     """A periodic grid on which no two pixels of the support meet by wrapping."""
-    return tuple(scipy.fft.next_fast_len(2 * length - 1, real=True) for length in support)
+    return tuple(fft.fast_length(2 * length - 1) for length in support)
 
 
 def projected_fista(
-    autocorrelation: Any, correlation: Any, start: Any, support: Any, fft: Any
-) -> Any:
+    autocorrelation: Array, correlation: Array, start: Array, support: Array
+) -> Array:
     """Take one non-negative Newton step from the PSF `start`, by projected gradients (FISTA).
 
     All four arrays lie on the lag grid. `correlation` is the edges' correlation with the residual.
     """
-    xp, shape = array_namespace(start), tuple(start.shape[-2:])
-    curvature = xp.real(fft.rfft2(autocorrelation)) + RIDGE * autocorrelation[..., :1, :1]
+    xp, shape = arrays.namespace(start), tuple(start.shape[-2:])
+    curvature = xp.real(fft.rfftn(autocorrelation, 2)) + RIDGE * autocorrelation[..., :1, :1]
     largest = xp.max(curvature, axis=(-2, -1), keepdims=True) + 1e-12
-    keep = 1 - curvature / largest
-    push = start + correlation / largest - fft.irfft2(keep * fft.rfft2(start), shape)
+    descend = fft.periodic_filter(1 - curvature / largest, shape)
+    push = start + correlation / largest - descend(start)
     psf = ahead = start
     momentum = 1.0
     for _ in range(ITERATIONS):
-        moved = (fft.irfft2(keep * fft.rfft2(ahead), shape) + push).clip(0) * support
+        moved = (descend(ahead) + push).clip(0) * support
         previous, momentum = momentum, (1 + math.sqrt(1 + 4 * momentum**2)) / 2
         psf, ahead = moved, moved + (previous - 1) / momentum * (moved - psf)
     psf = psf + 1e-6 * start
@@ -57,29 +55,34 @@ def projected_fista(
 
 
 class EdgeData(NamedTuple):
-    """A region's sharp gradients, and what their blur leaves unexplained, on a periodic grid."""
+    """Sharp gradients, and what their blur leaves unexplained, on a periodic grid.
 
-    edges: np.ndarray
-    residual: np.ndarray
+    Both are (direction, region, row, column).
+    """
 
-
-def correlations(region: EdgeData, lags: tuple[int, ...]) -> np.ndarray:
-    """Of the edges with themselves and with the residual, on the lag grid."""
-    edges, residual = map(scipy.fft.rfft2, region)
-    spectra = np.stack([fourier.power(edges).sum(0), (edges.conj() * residual).sum(0)])
-    return central_lags(scipy.fft.irfft2(spectra, region.edges.shape[1:]), lags)
+    edges: Array
+    residual: Array
 
 
-def updated(psf: np.ndarray, regions: list[EdgeData], support: tuple[int, ...]) -> np.ndarray:
+def correlations(data: EdgeData, lags: tuple[int, ...]) -> Array:
+    """Of each region's edges with themselves and with its residual, on the lag grid."""
+    xp = arrays.namespace(data.edges)
+    edges, residual = (fft.rfftn(planes, 2) for planes in data)
+    conjugate = xp.conj(edges)
+    spectra = xp.stack([xp.sum(conjugate * other, axis=0) for other in (edges, residual)])
+    return central_lags(fft.irfftn(spectra, tuple(data.edges.shape[-2:])), lags)
+
+
+def updated(psf: np.ndarray, data: list[EdgeData], support: tuple[int, ...]) -> np.ndarray:
     """The PSF of shape `support` that best turns the edges into the picture's gradients."""
     lags = lag_grid(support)
-
-    found = threads.parallel_map(lambda region: correlations(region, lags), regions)
-    autocorrelation, correlation = np.sum(found, axis=0)
+    found = threads.parallel_map(lambda part: correlations(part, lags), data)
+    autocorrelation, correlation = np.concatenate(found, axis=1).sum(1)
     start, room = (
         wrapped(x.astype(np.float32), lags) for x in (reframed(psf, support), np.ones(support))
     )
-    solved = projected_fista(autocorrelation, correlation, start, room, scipy.fft)
+    with threads.limited(1):  # too small a job to share
+        solved = projected_fista(autocorrelation, correlation, start, room)
     return reframed(np.fft.fftshift(solved), support).astype(float)
 
 

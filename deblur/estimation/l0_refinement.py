@@ -13,9 +13,10 @@ import numpy as np
 from deblur.analysis.light import Light
 from deblur.core import threads
 from deblur.estimation import kernel_update
+from deblur.estimation.edge_step import local_slope
 from deblur.estimation.kernel_update import EdgeData
 from deblur.estimation.pyramid import PyramidLevel
-from deblur.networks.edges import gradients, local_slope
+from deblur.networks.edges import gradients
 from deblur.operators.periodic import PeriodicModel
 from deblur.psf.geometry import centred, normalised, reframed
 
@@ -50,7 +51,7 @@ class _L0Region:
         self.laplacian = self.model.laplacian_spectrum()
         self.penalty = 50 * weight * self.laplacian
         self.values = self.model.inpaint(self.model.smoothly_filled(), self.penalty, 4)
-        self.slope = local_slope(self.values[0] + region.values.mean(), region.curve)
+        self.slope = local_slope(self.model, self.values[0] + region.values.mean(), region.curve)
         # Within the blur's reach of a clipped pixel, the linear model does not hold.
         clipped = (self.model.embed(region.saturated) > CLIPPED_SHARE).astype(np.uint8)
         self.say = (1 - cv2.dilate(clipped, np.ones(psf.shape))) / self.slope
@@ -75,7 +76,7 @@ class _L0Region:
             scene = solved(data + coupling * divergence)
             coupling *= GROWTH
         residual = self.values[0] - model.blur.forward(scene)
-        return EdgeData(gradients(scene) * self.say, gradients(residual) / self.slope)
+        return EdgeData(gradients(scene[None]) * self.say, gradients(residual[None]) / self.slope)
 
 
 def _weight(noise: float, thresholds: L0Thresholds) -> float:

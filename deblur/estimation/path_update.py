@@ -43,7 +43,7 @@ def updated(
     lags = kernel_update.lag_grid(support_of(moves))
     basis = bilinear_basis(moves, lags)
     found = threads.parallel_map(lambda x: kernel_update.correlations(x, lags), data)
-    autocorrelation, correlation = np.swapaxes(found, 0, 1)
+    autocorrelation, correlation = np.concatenate(found, axis=1)
     # Each patch counts by the root of its edges' energy, so that none rules.
     energy = autocorrelation[:, :1, :1]
     say = (energy + 0.01 * energy.mean() + 1e-12) ** -0.5

@@ -13,9 +13,11 @@ from deblur.analysis.light import Light
 from deblur.core import threads
 from deblur.estimation import kernel_update
 from deblur.estimation.candidates import Candidate
+from deblur.estimation.edge_step import local_slope
 from deblur.estimation.kernel_update import EdgeData
 from deblur.estimation.problem import Problem
-from deblur.networks.edges import gradients, local_slope
+from deblur.networks.edges import gradients
+from deblur.operators.periodic import PeriodicModel
 from deblur.operators.uniform import convolve
 from deblur.psf.geometry import balanced, normalised, reframed
 
@@ -32,12 +34,14 @@ def edge_data(region: Light, psf: np.ndarray, problem: Problem) -> EdgeData:
     restored = problem.restore(region, psf, STRENGTH)
     scene = region.curve.to_light(restored.scene.clip(0, 1))
     residual = restored.light - convolve(scene, psf, "symmetric")
-    slope = local_slope(restored.light, region.curve)
+    slope = local_slope(
+        PeriodicModel(restored.light[None], psf, "circular"), restored.light, region.curve
+    )
     edges, usable = gradients(scene) / slope, np.zeros_like(scene)
     edges[:, -1] = edges[:, :, -1] = 0  # these differences wrapped around
     inner = tuple(slice(n // 2 + 1, -(n // 2) - 1) for n in psf.shape)
     usable[inner] = restored.trust[inner]
-    return EdgeData(edges, gradients(residual) * (usable / slope))
+    return EdgeData(edges[:, None], gradients(residual[None]) * (usable / slope))
 
 
 def refined(problem: Problem, psf: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from deblur.analysis.grey import CELL, best_windows, cell_means
 from deblur.analysis.light import Light
 from deblur.core import boxes
+from deblur.core.boxes import Box
 
 STEP = 2**0.5
 SMALLEST_SIDE = 32
@@ -43,15 +44,17 @@ class PyramidLevel:
         count = 4 if 4 * (REGION_SPANS * length) ** 2 < 1.5 * pixels else 2
         side = max(int((pixels / count) ** 0.5), REGION_SPANS * length)
         if rows * columns <= 1.3 * count * side**2:
-            halved = max(shape) > max(8 * length, 360)  # one half for each thread
-            step = [
-                -(-n // 2) if halved and axis == np.argmax(shape) else n
-                for axis, n in enumerate(shape)
-            ]
-            return [self.light.part(box) for box in boxes.covering(shape, step)]
+            if max(shape) <= max(8 * length, 360):
+                return [self.light]
+            half = (rows // 2, columns) if rows > columns else (rows, columns // 2)  # per thread
+            corners = (0, 0), np.subtract(shape, half).tolist()
+            return [self.light.part(boxes.box(corner, half)) for corner in corners]
         size = min(side, rows), min(side, columns)
-        found = best_windows(self._scores, CELL, shape, size, count)
-        return [self.light.part(box) for box, _ in found]
+        return [self.light.part(box) for box in self.best_boxes(size, count)]
+
+    def best_boxes(self, size: tuple[int, int], count: int) -> list[Box]:
+        found = best_windows(self._scores, CELL, self.light.values.shape, size, count)
+        return [box for box, _ in found]
 
 
 def pyramid(light: Light, noise: float, least_scale: float, longest: float) -> list[PyramidLevel]:

@@ -57,7 +57,7 @@ def _edge_data(ink: np.ndarray, psf: np.ndarray, threshold: float) -> EdgeData:
         density, contrast = scene - paper, darkest - paper
         scene = paper + np.minimum(density * (density > threshold * contrast), SOLID_INK * contrast)
     residual = observed - model.blur.forward(scene)
-    return EdgeData(gradients(scene) * model.seen, gradients(residual) * model.seen)
+    return EdgeData(gradients(scene[None]) * model.seen, gradients(residual[None]) * model.seen)
 
 
 def fit(problem: Problem, earlier: Sequence[Candidate]) -> list[Candidate]:

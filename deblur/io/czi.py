@@ -1,12 +1,12 @@
 """Zeiss's CZI. Read only, with czifile: Zeiss's own library is under the LGPL."""
 
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 import czifile
-import imagecodecs
 import numpy as np
 
 from deblur.core import boxes, limits
@@ -14,10 +14,6 @@ from deblur.core.acquisition import Acquisition, Dye, index_of
 from deblur.core.picture import Picture
 from deblur.io import instruments
 from deblur.io.instruments import positive
-
-ZSTD, ZSTD_WITH_HEADER = 5, 6
-BYTES_APART = b"\x03\x01\x01"  # the header for all low bytes first, then all high ones
-RENAMED = {"S": "scene", "0": "S"}
 
 
 def _acquisition(root: ElementTree.Element) -> Acquisition:
@@ -38,42 +34,25 @@ def _acquisition(root: ElementTree.Element) -> Acquisition:
     )
 
 
-def _block(entry: Any) -> np.ndarray:
-    """czifile predates Zstandard, which ZEN now uses."""
-    if entry.compression not in (ZSTD, ZSTD_WITH_HEADER):
-        return np.asarray(entry.data_segment().data())
-    data = entry.data_segment().data(raw=True)
-    header = data[: data[0]] if entry.compression == ZSTD_WITH_HEADER else b""
-    decoded = imagecodecs.zstd_decode(data[len(header) :])
-    if header == BYTES_APART:
-        decoded = np.frombuffer(decoded, np.uint8).reshape(2, -1).T.tobytes()
-    return np.frombuffer(decoded, np.dtype(entry.dtype).base).reshape(entry.shape)[..., ::-1]
-
-
 def _extent(entries: list[Any]) -> tuple[np.ndarray, np.ndarray]:
     start = np.min([entry.start for entry in entries], 0)
     return start, np.max([np.add(entry.start, entry.shape) for entry in entries], 0) - start
 
 
-def _scene(entries: list[Any]) -> np.ndarray:
+def _scene(file: czifile.CziFile, entries: list[Any]) -> np.ndarray:
     """Its tiles, laid where the stage was."""
     start, shape = _extent(entries)
-    values = np.zeros(shape, np.result_type(*{np.dtype(entry.dtype).base for entry in entries}))
+    values = np.zeros(shape, np.result_type(*{entry.dtype for entry in entries}))
     for entry in entries:
-        values[boxes.box(entry.start - start, entry.shape)] = _block(entry)
+        values[boxes.box(entry.start - start, entry.shape)] = entry.read_segment_data(file).data()
     return values
 
 
 def read(path: Path) -> Picture:
-    with path.open("rb") as handle, czifile.CziFile(handle, multifile=False) as file:
+    with path.open("rb") as handle, czifile.CziFile(handle) as file:
         root = ElementTree.fromstring(file.metadata() or "<none/>")
-        axes = [RENAMED.get(axis, axis) for axis in file.axes]
-
-        def scene_of(entry: Any) -> int:
-            return entry.start[axes.index("scene")] if "scene" in axes else 0
-
-        # The rest are a pyramid's reductions.
-        entries = [x for x in file.filtered_subblock_directory if x.stored_shape == x.shape]
+        entries = [x for x in file.filtered_subblock_directory if not x.is_pyramid]
+        axes, scene_of = list(entries[0].dims), attrgetter("scene_index")
         scenes = [list(group) for _, group in groupby(sorted(entries, key=scene_of), scene_of)]
         limits.check_pixels((sum(int(_extent(x)[1].prod(dtype=float)) for x in scenes), 1))
         sizes = {
@@ -82,5 +61,5 @@ def read(path: Path) -> Picture:
         }
         taken = _acquisition(root)
         return instruments.together(
-            [instruments.image(_scene(scene), axes, sizes, taken) for scene in scenes]
+            [instruments.image(_scene(file, scene), axes, sizes, taken) for scene in scenes]
         )

@@ -1,14 +1,12 @@
 """MATLAB's ways to name an option: in any case, abbreviated, and in name-value pairs."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from deblur.core.errors import DeblurError
 
-Word = TypeVar("Word", bound=str)
 
-
-def keyword(name: str, text: Any, known: Collection[Word]) -> Word:
+def keyword[Word: str](name: str, text: Any, known: Collection[Word]) -> Word:
     """The known word that `text` spells or begins, as ``validatestring`` finds it.
 
     >>> keyword("padding", "CIRC", ["circular", "symmetric"])

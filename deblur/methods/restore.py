@@ -1,6 +1,5 @@
 """The best restoration with a known PSF: choosing its tone curve, noise levels and prior."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -19,12 +18,11 @@ from deblur.core.tone import IDENTITY, SRGB, ToneCurve
 from deblur.estimation import tone_curve
 from deblur.methods import counts
 from deblur.methods.plan import PARALLEL_TILE, Plan
-from deblur.methods.tile_restorer import TileRestorer, restore_region
+from deblur.methods.tile_restorer import NO_DOUBT, Doubt, TileRestorer, restore_region
 from deblur.operators.protocol import LinearBlur
 from deblur.operators.uniform import UniformBlur
 from deblur.operators.varying import redundancy
-from deblur.psf.field import PSFField
-from deblur.solvers.learned_prior import FOUR_STAGES, THREE_STAGES
+from deblur.psf.field import Kernel, PSFField
 
 Prior = Literal["auto", "learned", "classical"]
 
@@ -32,8 +30,13 @@ SMALLEST_FOR_NETWORK = 16  # pixels a side
 SMALLEST_FOR_CURVE = 48
 CURVE_PIXELS = 260_000
 PATCH_ARRAYS = 4  # for the patches' spectra
-FIELD_ERROR = 0.15  # no model of a varying blur is exact, and the spectrum hardly shows that
-LARGE = 5e6  # pixels, from which the network runs three stages
+PATH_DOUBT, DEFOCUS_DOUBT = Doubt(motion=0.7), Doubt(focus=1.0)  # no such field is exact
+
+
+def _doubt_of(kernel: Kernel) -> Doubt:
+    if not isinstance(kernel, PSFField):
+        return NO_DOUBT
+    return DEFOCUS_DOUBT if kernel.is_defocus else PATH_DOUBT
 
 
 def _only_blur(whole: Sample, may_have_overlays: bool) -> Sample:
@@ -106,11 +109,8 @@ class Restore:
 
         psfs = psf if blur.kernel is psf else [sample.psf for sample in samples]
         spectra = fit_spectra(np.stack(threads.parallel_map(evened, samples)), psfs)
-        stages = THREE_STAGES if math.prod(source.shape) > LARGE else FOUR_STAGES
-        psf_error = FIELD_ERROR if isinstance(blur.kernel, PSFField) else 0.0
-        solver = TileRestorer(
-            exposure, spectra, self.strength, stages if learned else (), overlaid, psf_error
-        )
+        doubt = _doubt_of(blur.kernel)
+        solver = TileRestorer(exposure, spectra, self.strength, learned, overlaid, doubt)
 
         used, curve = "learned" if learned else "classical", exposure.curve
         assumed = replace(spectra[0], effective=solver.noise)

@@ -1,7 +1,7 @@
 """Restoring one tile: what is not blur is set apart, a prior restores the rest, a critic checks."""
 
-import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,17 +16,30 @@ from deblur.core.arrays import Array
 from deblur.estimation.scoring import RestoredRegion
 from deblur.methods.classical import TV_ITERATIONS, classical_steps
 from deblur.methods.plan import Tile
+from deblur.networks import prior
 from deblur.networks.runtime import MULTIPLE
 from deblur.operators.uniform import UniformBlur
-from deblur.solvers.learned_prior import THREE_STAGES, NoiseLevels, learned_prior
+from deblur.solvers.learned_prior import learned_prior
 from deblur.solvers.loop import iterate
-from deblur.solvers.saturation import FEWEST_CLIPPED, Separation
+from deblur.solvers.saturation import Separation
 
-NOISE_SHARE = 0.9  # the network errs on the smooth side when told the whole of it
+NOISE_SHARE = 0.9
+FIELD_ERROR = 0.15  # of the scene's detail, for the classical prior; the spectrum hardly shows it
 UNSEEN_ERROR = 2.3  # a wrong PSF shows only in the spectrum's dips, but does harm everywhere
+FEWEST_CLIPPED = 16
 NEAR_WHITE = 0.9
 MOST_STRETCH = 2.5
 HEADROOM = 2.5  # over the brightest light of a region that is stretched, and has not clipped
+
+
+class Doubt(NamedTuple):
+    """How far the true PSF may stray from the given one, from place to place; see `Degradation`."""
+
+    motion: float = 0.0
+    focus: float = 0.0
+
+
+NO_DOUBT = Doubt()
 
 
 def _either(one: Array | None, other: Array | None) -> Array | None:
@@ -40,17 +53,14 @@ class TileRestorer:
     exposure: Exposure
     spectra: list[Spectrum]
     strength: float = 1.0
-    cg_iterations: tuple[int, ...] = ()  # by stage of the network; none for total variation
+    learned: bool = True  # or else total variation
     may_have_overlays: bool = False
-    psf_error: float = 0.0  # as noise, in units of the scene's detail
+    doubt: Doubt = NO_DOUBT
 
     @property
     def noise(self) -> float:
         white, effective = self.spectra[0].white, self.spectra[0].effective
-        if not self.cg_iterations:
-            return effective
-        measured = white + UNSEEN_ERROR * (effective - white)
-        return math.hypot(measured, self.psf_error * self.spectra[0].detail)
+        return white + UNSEEN_ERROR * (effective - white) if self.learned else effective
 
     def __call__(self, tile: Tile) -> Array:
         """Plain borders were added after the blur, so they stay as they are."""
@@ -84,7 +94,7 @@ class TileRestorer:
             stored = stored[:1, ...]
 
         known = replace(tile, planes=stored, missing=_either(gaps, overlays))
-        if self.cg_iterations:
+        if self.learned:
             scene = self._where_better(known, *self._learned(known, exposure), gaps)
         else:
             scene = self._classical(known, exposure)
@@ -97,7 +107,8 @@ class TileRestorer:
         curve = exposure.curve
         light, saturation = exposure.separated(curve.to_light(tile.planes), tile.blur, tile.missing)
         model = replace(tile, planes=light).periodic(exposure.mean)
-        spectra = [x.with_noise(self.psf_error * x.detail) for x in self.spectra[: light.shape[0]]]
+        error = FIELD_ERROR * any(self.doubt)
+        spectra = [x.with_noise(error * x.detail) for x in self.spectra[: light.shape[0]]]
         steps = classical_steps(model, spectra, self.strength)
         scene = iterate(steps, TV_ITERATIONS, tile.observe)
         scene = colour.from_opponent(model.crop(scene)) + exposure.mean
@@ -109,11 +120,11 @@ class TileRestorer:
         """The scene and its grey residual after the network's stages, for a tile of light."""
         model = lit.periodic(exposure.mean, MULTIPLE)
         gain, spectrum = NOISE_SHARE * self.strength**0.5, self.spectra[0]
-        noise = NoiseLevels(self.noise * gain, spectrum.white * gain, spectrum.detail)
-        steps = learned_prior(
-            model, exposure.mean, exposure.curve, noise, saturation, self.cg_iterations
+        told = prior.Degradation(
+            self.noise * gain, spectrum.white * gain, spectrum.detail, *self.doubt
         )
-        scene, residual = iterate(steps, len(self.cg_iterations), lit.observe)
+        steps = learned_prior(model, exposure.mean, exposure.curve, told, saturation)
+        scene, residual = iterate(steps, prior.STAGES, lit.observe)
         return colour.from_opponent(scene), residual
 
     def _learned(self, tile: Tile, exposure: Exposure) -> tuple[Array, Array]:
@@ -147,7 +158,9 @@ class TileRestorer:
         return observed + arrays.like(shares, scene) * (scene - observed)
 
 
-def restore_region(region: Light, psf: np.ndarray, strength: float = 1.0) -> RestoredRegion:
+def restore_region(
+    region: Light, psf: np.ndarray, strength: float = 1.0, doubt: Doubt = NO_DOUBT
+) -> RestoredRegion:
     """A small grey region as `restore` has it before the critic's say."""
     curve, blur = region.curve, UniformBlur(psf, region.values.shape)
     ceiling = None if curve.is_identity else HEADROOM
@@ -158,7 +171,7 @@ def restore_region(region: Light, psf: np.ndarray, strength: float = 1.0) -> Res
     )
     light, saturation = exposure.separated(region.values[None], blur)
     spectra = fit_spectra(at_stored_contrast(light, curve, max(psf.shape))[None], psf)
-    restorer = TileRestorer(exposure, spectra, strength, THREE_STAGES)
+    restorer = TileRestorer(exposure, spectra, strength, doubt=doubt)
     scene, residual = restorer.unrolled(Tile(light, None, blur), exposure, saturation)
     trust = saturation.trust if saturation else np.ones_like(light)
     return RestoredRegion(scene[0], residual, light[0], trust[0])

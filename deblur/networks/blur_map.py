@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from deblur.core import arrays
 from deblur.core.arrays import Array
 
 INPUTS = 4
@@ -35,4 +36,4 @@ def inputs(grey: np.ndarray) -> np.ndarray:
     """The `INPUTS` channels: three bands of a plane whose range is about 1, and its brightness."""
     fine, soft, mean = (cv2.blur(grey, size) for size in ((3, 3), (9, 9), LOCAL_MEAN))
     bands = np.stack([4 * (grey - fine), 2 * (fine - soft), (grey - mean) / 2])
-    return np.concatenate([np.arcsinh(GAIN * bands), [2 * grey - 1]], dtype=np.float32)
+    return np.concatenate([arrays.arcsinh(GAIN * bands), [2 * grey - 1]], dtype=np.float32)

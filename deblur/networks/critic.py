@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from deblur.core import arrays
 from deblur.core.arrays import Array
 
 INPUTS = 10
@@ -38,13 +39,16 @@ def inputs(observed: np.ndarray, restored: np.ndarray, residual: np.ndarray) -> 
     `residual` is what the restoration, blurred again, leaves unexplained. Where the PSF is wrong
     or the picture was sharp, that is more than noise.
     """
-    mean, change = cv2.blur(observed, SURROUNDINGS), restored - observed
+    mean = cv2.blur(observed, SURROUNDINGS)
     contrast = np.sqrt(cv2.blur((observed - mean) ** 2, SURROUNDINGS).clip(0)) + FAINTEST_CONTRAST
     smooth = [cv2.blur(plane, (3, 3)) for plane in (observed, restored, residual)]
-    planes = [observed - mean, restored - mean, 2 * change]
-    planes += [8 * (observed - smooth[0]), 3 * (restored - smooth[1]), 12 * residual]
-    relative = np.stack(planes) / contrast
-    parts = relative[2], 20 * smooth[2] / contrast, 12 * (residual - smooth[2]) / contrast
-    energies = [0.35 * np.log(cv2.blur(part**2, NEARBY).clip(0) + 1e-3) for part in parts]
-    level = 0.6 * np.log(contrast / 0.05)
-    return np.concatenate([np.arcsinh(relative), energies, [level]], dtype=np.float32)
+    gain, change = 1 / contrast, 2 * (restored - observed)
+    signed = [observed - mean, restored - mean, change]
+    signed += [8 * (observed - smooth[0]), 3 * (restored - smooth[1]), 12 * residual]
+    channels = np.empty((INPUTS, *observed.shape), np.float32)
+    for index, plane in enumerate(signed):
+        channels[index] = arrays.by_slabs(lambda x, by: arrays.arcsinh(x * by), plane, gain)
+    for index, plane in enumerate([change, 20 * smooth[2], 12 * (residual - smooth[2])], 6):
+        channels[index] = 0.35 * np.log(abs(cv2.blur((plane * gain) ** 2, NEARBY)) + 1e-3)
+    channels[9] = 0.6 * np.log(contrast / 0.05)
+    return channels

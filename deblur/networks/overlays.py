@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from deblur.core import colour
+from deblur.core import arrays, colour
 
 INPUTS = 3
 GAIN = 5
@@ -16,4 +16,4 @@ def inputs(stored: np.ndarray) -> np.ndarray:
     for channel, plane in zip(channels, colour.to_opponent(stored), strict=False):
         channel[:] = plane
         channel -= cv2.blur(channel, LOCAL_MEAN)
-    return np.arcsinh(2 * GAIN * channels) / 2
+    return arrays.arcsinh(2 * GAIN * channels) / 2

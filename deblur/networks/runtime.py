@@ -1,16 +1,18 @@
-"""Running a shipped ONNX graph on the CPU."""
+"""Running a shipped ONNX graph on the CPU or a GPU."""
 
 import os
 import threading
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from deblur.core import threads
+from deblur.core import devices, threads
 
 WEIGHTS = Path(__file__).parent / "weights"
+CUDA = "CUDAExecutionProvider"
 MULTIPLE = 8  # the networks halve the picture three times
 
 _loading = threading.Lock()
@@ -32,7 +34,7 @@ def _runtime() -> Any:
 
 
 @cache
-def _load(name: str, thread_count: int) -> Any:
+def _load(name: str, thread_count: int, device: str) -> Any:
     onnxruntime = _runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = thread_count
@@ -40,7 +42,11 @@ def _load(name: str, thread_count: int) -> Any:
     options.log_severity_level = 3
     options.add_session_config_entry("session.use_env_allocators", "1")
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(WEIGHTS / f"{name}.onnx", options, ["CPUExecutionProvider"])
+    providers: list[Any] = ["CPUExecutionProvider"]
+    if device == "cuda" and CUDA in onnxruntime.get_available_providers():
+        onnxruntime.preload_dlls()  # from NVIDIA's wheels
+        providers.insert(0, (CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}))  # sizes vary
+    return onnxruntime.InferenceSession(WEIGHTS / f"{name}.onnx", options, providers)
 
 
 def forget() -> None:
@@ -59,17 +65,23 @@ threads.around_fork(_close_for_fork, _loading.release)
 
 def graph(name: str) -> Any:
     with _loading:
-        return _load(name, threads.available())
+        return _load(name, threads.available(), devices.for_networks())
 
 
-def run(name: str, **inputs: np.ndarray) -> list[np.ndarray]:
-    """Evaluate the graph on (channel, row, column) arrays."""
-    feed = {key: np.asarray(value, np.float32)[None] for key, value in inputs.items()}
-    return [output[0] for output in graph(name).run(None, feed)]
+def run_batch(name: str, **inputs: np.ndarray) -> list[np.ndarray]:
+    """Evaluate the graph on (picture, channel, row, column) arrays."""
+    return graph(name).run(None, inputs)
+
+
+def padded_shape(shape: Sequence[int]) -> tuple[int, ...]:
+    return tuple(n + -n % MULTIPLE for n in shape)
 
 
 def run_whole(name: str, inputs: np.ndarray) -> np.ndarray:
-    """For a graph with one input and one output, on planes of any size."""
+    """For a graph with one input and one output, on (channel, row, column) planes of any size."""
     rows, columns = inputs.shape[1:]
-    padded = np.pad(inputs, [(0, 0), (0, -rows % MULTIPLE), (0, -columns % MULTIPLE)], "symmetric")
-    return run(name, inputs=padded)[0][:, :rows, :columns]
+    padded = np.asarray(inputs, np.float32)
+    if rows % MULTIPLE or columns % MULTIPLE:
+        spare = [(0, 0), (0, -rows % MULTIPLE), (0, -columns % MULTIPLE)]
+        padded = np.pad(padded, spare, "symmetric")
+    return run_batch(name, inputs=padded[None])[0][0, :, :rows, :columns]

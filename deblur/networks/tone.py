@@ -8,7 +8,7 @@ network is shown a Wiener restoration and its residual under each of two curves.
 import cv2
 import numpy as np
 
-from deblur.core import fft
+from deblur.core import arrays, fft
 from deblur.core.tone import IDENTITY, ToneCurve
 from deblur.networks.edges import wiener_weight
 from deblur.operators.periodic import PeriodicModel
@@ -58,8 +58,8 @@ def inputs(
         2 * (grey - 0.4),
         4 * (plain - grey),
         4 * (curved - grey),
-        np.arcsinh(20 * (curved - plain)),
-        *np.arcsinh(residuals),
+        arrays.arcsinh(20 * (curved - plain)),
+        *arrays.arcsinh(residuals),
         2 * (energies[0] - energies[1]) / (energies[0] + energies[1]),
         (stored >= CLIPPED).mean(0),
     ]

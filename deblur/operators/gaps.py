@@ -69,8 +69,8 @@ class BorderStrip(GapPart):
 def reach_of(response: Array, shape: Shape) -> Shape:
     """How far down and across a real filter reaches. A streak's zeros make it reach very far."""
     rows, columns = (slice(None, None, n // PROFILES) for n in response.shape[-2:])
-    down = abs(np.fft.ifft(arrays.to_host(response[..., columns]), axis=-2)).swapaxes(-1, -2)
-    across = np.fft.irfft(arrays.to_host(response[..., rows, :]), shape[1])
+    down = abs(np.fft.ifft(response[..., columns], axis=-2)).swapaxes(-1, -2)
+    across = np.fft.irfft(response[..., rows, :], shape[1])
 
     def reach(taps: np.ndarray) -> int:
         energy = np.square(taps[..., : taps.shape[-1] // 2]).sum(tuple(range(taps.ndim - 1)))

@@ -72,7 +72,7 @@ class Patches:
 
         def filtered(index: int) -> Array:
             patch = self.all[index]
-            block = boxes.window(planes, _moved(patch.block, offset), circular)
+            block = boxes.window(planes, boxes.moved(patch.block, offset), circular)
             block = filters[index](block if taper is None else block * taper)
             return patch.weights * block[:, *boxes.within(patch.box, patch.block)]
 
@@ -102,7 +102,7 @@ class Patches:
         for index, block in zip(
             filters, threads.parallel_map(filtered, list(filters)), strict=True
         ):
-            boxes.add_window(out, _moved(self.all[index].block, offset), block, circular)
+            boxes.add_window(out, boxes.moved(self.all[index].block, offset), block, circular)
         return out
 
 
@@ -110,7 +110,3 @@ def _cut(used: list[tuple[int, np.ndarray]], field: PSFField) -> list[tuple[int,
     """The outermost nodes answer for all beyond them, which must not enlarge every block."""
     longest = 2 * field.step
     return [(node, at[i : i + longest]) for node, at in used for i in range(0, len(at), longest)]
-
-
-def _moved(box: Box, offset: Shape) -> Box:
-    return boxes.box([x.start + n for x, n in zip(box, offset, strict=True)], boxes.extent(box))

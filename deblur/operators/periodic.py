@@ -109,6 +109,7 @@ class PeriodicModel:
         self.scene_box = boxes.grown(self.frame_box, [n // 2 + SEAM for n in reach], self.shape)
         self._whole = boxes.box([-start for start in starts], self.shape)
         self.observed, self._kernel = self.embed(observed), psf
+        self.varies = isinstance(psf, PSFField)
         self._has_only_borders = missing is None
         self.seen: Array | None = None
         self.gaps: Array | None = None
@@ -147,7 +148,8 @@ class PeriodicModel:
         """Work on strips along the borders, where those are the only gaps and `reach` is short."""
         assert self.gaps is not None
         parts = []
-        if self._has_only_borders and len(self.shape) == 2 and min(self.shape) > LEAST_FOR_STRIPS:
+        is_large_plane = len(self.shape) == 2 and min(self.shape) > LEAST_FOR_STRIPS
+        if self._has_only_borders and is_large_plane and arrays.on_host(values):
             parts = border_strips(self.gaps, self.frame_box, reach())
         values = self.xp.asarray(values, copy=True)
         for part in parts or [GapPart(self.gaps, self.shape)]:

@@ -5,7 +5,7 @@ import inspect
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from deblur.pipeline import advice, bayer, history, no_data, pages, psf_sources
 from deblur.pipeline.layout import as_psfs
 from deblur.psf.camera_path import FOCAL_LENGTHS
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _signature = functools.cache(inspect.signature)
 
@@ -224,7 +223,7 @@ def _concluded(result: Any, call: Call, picture: Picture) -> Any:
     return history.recorded(result, call.function.__name__)
 
 
-def takes_pictures(function: Function) -> Function:
+def takes_pictures[Function: Callable[..., Any]](function: Function) -> Function:
     """Given a `Picture`, the function's image is a `Picture` too, with all its metadata.
 
     Its PSF may be a spec or a path, and its mask a path.

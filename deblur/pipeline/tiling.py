@@ -49,7 +49,9 @@ def cut(
         size = footprint(tuple(reach), psf_shape)
         axis = max(range(len(shape)), key=lambda a: core[a] / halo[a])
         slack = core[axis] / halo[axis]
-        if size <= most and (size <= wanted or slack < LEAST_HALOS):
+        # An odd tile out would leave a core idle.
+        is_odd = math.isfinite(wanted) and math.prod(counts) % 2 and size > wanted / 4
+        if size <= most and ((size <= wanted and not is_odd) or slack < LEAST_HALOS):
             break
         if slack <= 1:
             raise DeblurError(

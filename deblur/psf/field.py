@@ -1,7 +1,7 @@
 """A PSF that varies across the frame, and a blur with all that is known of it."""
 
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +31,12 @@ class PSFField:
         """Of one PSF."""
         return self.psfs.shape[2:]
 
+    @property
+    def is_defocus(self) -> bool:
+        """Whether its PSFs are disks, which look the same when transposed, and not paths."""
+        is_square = self.shape[0] == self.shape[1]
+        return is_square and np.allclose(self.psfs, self.psfs.swapaxes(2, 3), atol=1e-4)
+
     def restricted(self, box: Box) -> "PSFField":
         origin = tuple(n + part.start for n, part in zip(self.origin, box, strict=True))
         return replace(self, frame=extent(box), origin=origin)
@@ -52,7 +58,7 @@ class PSFField:
         return self.at(*((n - 1) / 2 for n in self.frame))
 
 
-Kernel: TypeAlias = np.ndarray | PSFField
+type Kernel = np.ndarray | PSFField
 
 
 def node_places(frame: Shape, step: int) -> np.ndarray:

@@ -4,9 +4,11 @@ from typing import Literal
 
 import cv2
 import numpy as np
+from scipy import interpolate
 
 from deblur import psf as psfs
-from deblur.psf.geometry import normalised, rescaled
+from deblur.psf.geometry import balanced, normalised, rescaled
+from deblur.psf.trajectory import rasterised
 
 BlurKind = Literal["sharp", "gaussian", "defocus", "motion", "shake"]
 
@@ -29,6 +31,22 @@ def _softened(psf: np.ndarray, sigma: float) -> np.ndarray:
     return cv2.GaussianBlur(np.pad(psf, 2), (0, 0), sigma, borderType=cv2.BORDER_CONSTANT)
 
 
+def _halting_shake(rng: np.random.Generator, size: float) -> np.ndarray:
+    """A hand that changes course and pace: quick, faint stretches join places where it rested."""
+    count = int(rng.integers(3, 10))
+    headings = np.cumsum(rng.normal(0, rng.uniform(0.6, 2), count)) + rng.uniform(0, 2 * np.pi)
+    strides = np.stack([np.sin(headings), np.cos(headings)]) * rng.uniform(0.3, 1, count)
+    spline = interpolate.CubicSpline if rng.random() < 0.7 else interpolate.PchipInterpolator
+    route = spline(np.linspace(0, 1, count), np.cumsum(strides, 1), axis=1)
+    along = np.linspace(0, 1, 200)
+    lingering = np.exp(np.interp(along, along[::20], rng.normal(0, rng.uniform(0.1, 0.8), 10)))
+    for place in rng.choice([0, 1, *rng.random(3)], rng.integers(3), replace=False):
+        lingering += log_uniform(rng, 2, 25) * np.exp(-(((along - place) / 0.02) ** 2))
+    clock = np.cumsum(lingering)
+    moments = np.linspace(clock[0], clock[-1], 20 * int(size + 4))
+    return rasterised(route(np.interp(moments, clock, along)), size)
+
+
 def random_psf(rng: np.random.Generator, kind: BlurKind, size: float) -> np.ndarray:
     """Draw a PSF of one kind that is about `size` pixels across."""
     if kind == "sharp":
@@ -43,9 +61,9 @@ def random_psf(rng: np.random.Generator, kind: BlurKind, size: float) -> np.ndar
     elif kind == "motion":
         psf = psfs.motion(size, rng.choice([0, 90, *rng.uniform(0, 180, 6)]))
     else:
-        psf = psfs.shake(size, rng)
+        psf = psfs.shake(size, rng) if rng.random() < 0.5 else _halting_shake(rng, size)
     if rng.random() < 0.5:  # the lens's own blur
-        psf = _softened(psf, rng.uniform(0.3, 0.8))
+        psf = _softened(psf, rng.uniform(0.3, 0.8 if rng.random() < 0.85 else 1.4))
     return normalised(psf)
 
 
@@ -62,3 +80,12 @@ def perturbed(rng: np.random.Generator, psf: np.ndarray) -> np.ndarray:
         specks = (rng.normal(size=psf.shape) - 1.3).clip(0)
         psf = psf + psf.max() * rng.uniform(0, 0.03) * specks
     return normalised(np.where(psf > psf.max() * rng.uniform(0, 0.06), psf, 0))
+
+
+def distorted(rng: np.random.Generator, psf: np.ndarray, amount: float) -> np.ndarray:
+    """The PSF elsewhere in the frame, or at another depth: stretched, sheared and turned."""
+    psf = np.pad(psf, int(max(psf.shape) * amount) + 1)
+    linear = np.eye(2) * np.exp(rng.normal(0, amount)) + rng.normal(0, amount / 2, (2, 2))
+    centre = np.array(psf.shape[::-1]) // 2
+    moved = cv2.warpAffine(psf, np.c_[linear, centre - linear @ centre], psf.shape[::-1])
+    return balanced(moved + 1e-6 * psf)

@@ -34,6 +34,18 @@ def convolved(light: np.ndarray, psf: np.ndarray, periodic: bool = False) -> np.
     return np.stack([cv2.filter2D(plane, -1, np.flip(psf)) for plane in light])
 
 
+def in_front(
+    light: np.ndarray,
+    matte: np.ndarray,
+    psf: np.ndarray,
+    behind: np.ndarray,
+    periodic: bool = False,
+) -> np.ndarray:
+    """A layer with its own blur, which hides part of a background that is blurred already."""
+    cover = convolved(matte[None], psf, periodic)
+    return convolved(light * matte, psf, periodic) + behind * (1 - cover)
+
+
 def compressed(planes: np.ndarray, quality: int, full_chroma: bool = False) -> np.ndarray:
     """Pass grey or RGB planes through JPEG, keeping values beyond [0, 1] unclipped."""
     inside = planes.clip(0, 1)

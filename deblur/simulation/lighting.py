@@ -38,7 +38,11 @@ def at_night(light: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Dim the (channel, row, column) scene, and add light sources that will clip."""
     channels, rows, columns = light.shape
     light = light * np.float32(log_uniform(rng, 0.04, 0.7))
-    if rng.random() < 0.3:  # the scene's own highlights were clipped
+    choice = rng.random()
+    if choice > 0.75:  # floodlit, or neon: broad areas clip, beside deep shadow
+        lit = np.quantile(light[:, ::4, ::4], rng.uniform(0.8, 0.98)) + 0.005
+        light = np.minimum(light.clip(0) / lit, 2) ** np.float32(rng.uniform(1.2, 2.5))
+    elif choice < 0.25:  # the scene's own highlights were clipped
         top = np.quantile(light[:, ::4, ::4], rng.uniform(0.97, 0.999))
         light += (light - top).clip(0) * np.float32(log_uniform(rng, 2, 30) / (top + 0.02))
     sources = np.zeros_like(light)
@@ -62,6 +66,14 @@ def in_focus_region(
     """A soft matte that covers `share` of the picture."""
     depth = smooth_field(rng, shape, 3)
     return ((depth - np.quantile(depth[::4, ::4], 1 - share)) * 4 + 0.5).clip(0, 1)
+
+
+def outline(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
+    """The crisp matte of something in the foreground."""
+    height = smooth_field(rng, shape, int(rng.integers(2, 5)))
+    height += 0.15 * rng.random() * smooth_field(rng, shape, 12)
+    inside = height > np.quantile(height[::4, ::4], rng.uniform(0.2, 0.8))
+    return cv2.GaussianBlur(inside.astype(np.float32), (3, 3), 0.6)
 
 
 def partly_defocused(

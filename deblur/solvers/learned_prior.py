@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -15,22 +15,10 @@ from deblur.networks import prior, runtime
 from deblur.operators.periodic import PeriodicModel
 from deblur.solvers.saturation import Separation
 
-# For each stage that runs, its conjugate-gradient iterations for filling the gaps.
-FOUR_STAGES = (14, 3, 3, 2)
-THREE_STAGES = (8, 2, 1)
-USUAL_DETAIL = 0.08  # a smoother scene needs firmer data steps, or its noise comes out as worms
-MOST_FAINTNESS = 8
+CG_ITERATIONS = (10, 3, 2)  # for filling the gaps, before each stage
+PATCHWISE_CG_ITERATIONS = (2, 0, 0)  # dear, and a field is solved too gently to ring far
 GAP_FIRMNESS = 4  # the network never saw a border in training, so the gaps are kept calm
 LOCAL_MEAN = (129, 129)  # the network learned on patches, each with its own mean taken away
-
-
-@dataclass(frozen=True)
-class NoiseLevels:
-    """In stored values whose range is about 1; see `Spectrum`."""
-
-    effective: float
-    white: float
-    detail: float
 
 
 class Estimate(NamedTuple):
@@ -59,9 +47,8 @@ def learned_prior(
     model: PeriodicModel,
     mean: float,
     curve: ToneCurve,
-    noise: NoiseLevels,
+    degradation: prior.Degradation,
     saturation: Separation | None = None,
-    cg_iterations: tuple[int, ...] = FOUR_STAGES,
 ) -> Iterator[tuple[Estimate, float]]:
     """Yield the frame after each data step and its denoising.
 
@@ -71,36 +58,37 @@ def learned_prior(
     channels, laplacian = model.observed.shape[0], model.laplacian_spectrum()
     notes = runtime.graph("prior0").get_modelmeta().custom_metadata_map
     schedule = arrays.like(json.loads(notes["schedule"]), laplacian)
-    faintness = float(np.clip(USUAL_DETAIL / (noise.detail + 1e-9), 1, MOST_FAINTNESS))
-    level = arrays.like(noise.effective * faintness, laplacian)
-    excess = arrays.like(np.log(noise.effective / noise.white), laplacian)
+    cg_iterations = PATCHWISE_CG_ITERATIONS if model.varies else CG_ITERATIONS
+    features = np.array(degradation.features(), np.float32)
     offset = np.array([mean, 0, 0], np.float32)[:channels, None, None]
 
     def penalty_of(stage: int) -> Array:
-        return prior.stage_penalty(schedule[stage, :channels, :], laplacian, level, excess)
+        table = schedule[stage, :channels, ...]
+        return prior.stage_penalty(table, laplacian, arrays.like(features, laplacian))
 
     def inpainted(residual: Array, penalty: Array, stage: int) -> Array:
         return model.inpaint_opponent(residual, GAP_FIRMNESS * penalty, cg_iterations[stage])
 
+    def to_stored(light: Array) -> Array:
+        return arrays.by_slabs(lambda x: prior.to_stored(curve, x + arrays.like(offset, x)), light)
+
+    inputs_of = partial(prior.inputs, curve, degradation.noise)
     penalty = penalty_of(0)
     residual = inpainted(model.smoothly_filled(), penalty, 0)
-    observed = prior.to_stored(curve, residual + arrays.like(offset, residual))
+    observed = to_stored(residual)
     previous = window.read(observed)
-    maps = None
+    told = [previous, np.stack([cv2.blur(plane, LOCAL_MEAN) for plane in previous])]
     if saturation:
-        maps = prior.saturation_maps(*saturation[1:], curve.white)
-        maps = window.read(model.embed(maps))
-    local_mean = np.stack([cv2.blur(plane, LOCAL_MEAN) for plane in previous])
-    told = prior.Conditions(curve, previous, local_mean, noise.effective, noise.white, maps)
+        told.append(window.read(model.embed(prior.saturation_maps(*saturation[1:], curve.white))))
     trust = 1 - model.embed(1 - saturation.trust) if saturation else None
     if not curve.is_identity:
-        slope = prior.slope(curve, colour.from_opponent(observed))
+        slope = arrays.by_slabs(lambda x: prior.slope(curve, colour.from_opponent(x)), observed)
 
     scene = xp.zeros_like(residual)
-    hidden = np.zeros((prior.HIDDEN, *(n // 2 for n in window.shape)), np.float32)
-    for stage in range(len(cg_iterations)):
+    hidden = np.zeros((1, prior.HIDDEN, *(n // 2 for n in window.shape)), np.float32)
+    for stage in range(prior.STAGES):
         scene += model.deconvolved(residual, penalty)
-        fitted = prior.to_stored(curve, window.read(scene) + offset)
+        fitted = to_stored(window.read(scene))
         if curve.is_identity:
             stored_step = fitted[:1] - previous[:1]
         elif stage:
@@ -109,17 +97,24 @@ def learned_prior(
         else:
             centred = observed[:1, ...] - xp.mean(observed[0, ...])
             stored_step = window.read(model.deconvolved(centred, penalty[:1, ...]) - centred)
-        inputs = told.inputs(fitted, previous, stored_step)
-        correction, hidden = runtime.run(f"prior{stage}", inputs=inputs, hidden=hidden)
-        previous = fitted + correction[:channels]
+        inputs = arrays.by_slabs(inputs_of, fitted, previous, stored_step, *told)
+        correction, hidden = runtime.run_batch(
+            f"prior{stage}",
+            inputs=inputs[None],
+            features=features[None, :, None, None],
+            hidden=hidden,
+        )
+        previous = fitted + correction[0, :channels]
 
-        light = prior.to_light(curve, previous[:, *window.used]) - offset
+        light = arrays.by_slabs(
+            lambda x: prior.to_light(curve, x) - offset, previous[:, *window.used]
+        )
         scene[:, *window.box] = arrays.like(light, scene)
         residual = model.residual(colour.from_opponent(model.blur.forward(scene)))
         residual = residual if trust is None else residual * trust
         scaled = residual if curve.is_identity else residual / slope
         frame = arrays.like(previous[:, *window.frame], scene)
         yield Estimate(frame, xp.mean(model.crop(scaled), axis=0)), model.misfit(residual)
-        if stage + 1 < len(cg_iterations):
+        if stage + 1 < prior.STAGES:
             penalty = penalty_of(stage + 1)
             residual = inpainted(residual, penalty, stage + 1)

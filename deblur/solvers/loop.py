@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import TypeVar
 
-State = TypeVar("State")
 # Is told the share of the work that is done, and the misfit if there is one.
 Observer = Callable[[float, float | None], None]
 
 
-def iterate(
+def iterate[State](
     steps: Iterator[tuple[State, float]], count: int, observe: Observer | None = None
 ) -> State:
     """Take `count` steps, at least one, and return the last state."""
@@ -20,7 +18,7 @@ def iterate(
     return state
 
 
-def best_count(
+def best_count[State](
     steps: Iterator[tuple[State, float]], error: Callable[[State], float], most: int
 ) -> int:
     """The number of steps after which `error` is least, ignoring gains too small to matter."""

@@ -5,15 +5,16 @@ can, with clipped pixels as lower bounds (Whyte, Sivic and Zisserman 2014). The 
 finds above white is removed from the observation, and clipped pixels are filled from the rest.
 """
 
-import math
 from typing import NamedTuple
 
+import numpy as np
+
 from deblur.core import arrays, boxes, threads
-from deblur.core.arrays import Array, Shape
+from deblur.core.arrays import Array
 from deblur.core.boxes import Box
 from deblur.operators import morphology, protocol
 from deblur.operators.periodic import PeriodicModel
-from deblur.operators.protocol import Boundary, LinearBlur
+from deblur.operators.protocol import LinearBlur
 from deblur.solvers.acceleration import ExtrapolationState
 from deblur.solvers.loop import iterate
 from deblur.solvers.lucy import ANCHOR, PoissonData, richardson_lucy
@@ -25,7 +26,9 @@ SOURCE_RADIUS = 6  # pixels: what is smaller and saturated is a light source, no
 BROAD = 0.03  # a block that is clipped less than this, and has no source, needs no second round
 NEARLY_CLIPPED = 0.8  # of white: JPEG's shared chroma lowers a clipped channel this far
 DOUBTFUL_GLARE = 0.15  # of white, on a white surface: under more, what is left is mostly its error
-FEWEST_CLIPPED = 16  # in a block; fewer hide too little light to ring
+OVERSHOOT = 1.15  # times white, where the picture is clipped
+FEWEST_MARKED = 3
+BOX_OVERHEAD = 6000  # pixels that take as long as setting up one box
 SEARCH_NSR = 0.01  # of the Wiener filter that looks for sources whose trails did not clip
 BLACK = 0.02  # Lucy cannot move a value that is zero
 
@@ -107,29 +110,11 @@ def _separate_block(
     )
 
 
-def _unclipped_sources(brightest: Array, blur: LinearBlur, white: float) -> Array:
-    """Where the scene is far above white, though its blur may not be."""
+def _overexposed(brightest: Array, blur: LinearBlur, white: float) -> Array:
+    """Where the scene is well above white. Its blur may not be; and what is just white is no loss."""
     model = PeriodicModel(brightest[None, ...], blur.kernel, blur.boundary)
-    scene = model.crop(model.deconvolved(model.smoothly_filled(), SEARCH_NSR))
-    return scene[0, ...] > SOURCE_LEVEL * white
-
-
-def _blocks(
-    clipped: Array, sources: Array, psf_shape: Shape, boundary: Boundary
-) -> list[tuple[Box, Box]]:
-    """Each block with a source or the edge of a clipped area, and the surroundings it needs."""
-    xp, shape = arrays.namespace(clipped), tuple(clipped.shape)
-    halo, blocks = [size + 8 for size in psf_shape], []
-    for core in boxes.covering(shape, [max(4 * n, 160) for n in halo]):
-        near, reach = (boxes.grown(core, by, shape) for by in ([n // 2 for n in halo], halo))
-        count = int(xp.count_nonzero(clipped[near]))
-        if FEWEST_CLIPPED <= count < math.prod(boxes.extent(near)) or xp.any(sources[near]):
-            blocks.append((core, reach))
-    work = sum(math.prod(boxes.extent(reach)) for _, reach in blocks)
-    if blocks and (work > 0.7 * math.prod(shape) or boundary != "open"):
-        whole = boxes.box([0] * len(shape), shape)
-        return [(whole, whole)]
-    return blocks
+    scene = model.crop(model.deconvolved(model.smoothly_filled(), SEARCH_NSR))[0, ...]
+    return (scene > SOURCE_LEVEL * white) | ((scene > OVERSHOOT * white) & (brightest >= white))
 
 
 def separate_saturation(
@@ -148,20 +133,21 @@ def separate_saturation(
     xp, black = arrays.namespace(planes), least - BLACK
     light, white = planes - black, ceiling - black
     brightest = xp.max(light, axis=0)
-    sources = _unclipped_sources(brightest, blur, white)
-    blocks = _blocks(brightest >= white, sources, blur.psf.shape, blur.boundary)
-    if not blocks:
+    marked = arrays.to_host(_overexposed(brightest, blur, white))
+    if np.count_nonzero(marked) < FEWEST_MARKED:
         return None
+    blocks = [boxes.box([0] * marked.ndim, marked.shape)]
+    if blur.boundary == "open" and marked.ndim == 2:
+        blocks = morphology.boxes_around(marked, [n + 2 for n in blur.psf.shape], BOX_OVERHEAD)
     missing = None if missing is None else xp.broadcast_to(missing, light.shape)
     blank = xp.zeros_like(light)
     whole = Separation(light + 0, blank, blank + 1, xp.zeros_like(light[:1, ...]))
 
-    def separate(block: tuple[Box, Box]) -> None:
-        core, reach = block
-        gaps = None if missing is None else missing[:, *reach]
-        part = _separate_block(light[:, *reach], white, blur.restricted(reach), gaps)
+    def separate(box: Box) -> None:
+        gaps = None if missing is None else missing[:, *box]
+        part = _separate_block(light[:, *box], white, blur.restricted(box), gaps)
         for into, values in zip(whole, part, strict=True):
-            into[:, *core] = values[:, *boxes.within(core, reach)]
+            into[:, *box] = values
 
     threads.parallel_map(separate, blocks, None if arrays.on_host(planes) else 1)
     return whole._replace(observed=whole.observed + black)

@@ -1,6 +1,7 @@
 """Train one of the shipped networks: ``python -m deblur.training --help``."""
 
 import importlib
+import math
 from pathlib import Path
 
 import click
@@ -13,30 +14,15 @@ from deblur.training.scenes import Scenes
 
 # In the order to train them: the critic learns from what the others produce.
 STEPS = {
-    "prior": 19_000,
-    "edges": 27_000,
+    "prior": 30_000,
+    "edges": 18_000,
     "tone": 19_000,
     "overlays": 6_000,
     "blur_map": 16_000,
     "assess": 32_000,
-    "critic": 27_000,
+    "critic": 7_500,
 }
-
-
-def train_network(
-    name: str, scenes: Scenes, steps: int, seed: int, device: str, checkpoints: Path, out: Path
-) -> None:
-    import torch  # assess trains without it
-
-    from deblur.training.loop import fit
-
-    torch.manual_seed(seed)
-    torch.set_flush_denormal(True)
-    checkpoints.mkdir(exist_ok=True)
-    task = importlib.import_module(f"deblur.training.{name}").Task(scenes)
-    task.network.to(device, memory_format=torch.channels_last)
-    fit(task.network, task.loss, task.rate, steps, seed, checkpoints / f"{name}.pt")
-    task.export(out)
+WITH_WORKERS = ("prior", "edges", "critic")
 
 
 @click.command()
@@ -44,24 +30,39 @@ def train_network(
 @click.option("--share", type=Path, default="/usr/share", help="Holds the Debian pictures.")
 @click.option("--photos", type=Path, required=True, help="A folder of more sharp JPEGs.")
 @click.option("--steps", type=click.IntRange(1), help="Steps in all; for assess, examples.")
+@click.option("--minutes", default=math.inf, help="Cool down and stop by then, if that is sooner.")
 @click.option("--seed", default=0)
 @click.option("--device", default="cpu", help="cpu or cuda.")
+@click.option("--workers", default=0, help=f"Simulating processes, for {', '.join(WITH_WORKERS)}.")
 @click.option("--checkpoints", type=Path, default="checkpoints", help="Resumes from here.")
 def main(
     name: str,
     share: Path,
     photos: Path,
     steps: int | None,
+    minutes: float,
     seed: int,
     device: str,
+    workers: int,
     checkpoints: Path,
 ) -> None:
     """Train the network NAME and write its weights into the package."""
     scenes, steps = Scenes(load_pictures(share, photos), seed), steps or STEPS[name]
     if name == "assess":
         classifier.train(classifier.made_examples(scenes, steps, seed), seed, SHIPPED)
-    else:
-        train_network(name, scenes, steps, seed, device, checkpoints, WEIGHTS)
+        return
+    import torch  # assess trains without it
+
+    from deblur.training.loop import fit
+
+    torch.manual_seed(seed)
+    torch.set_flush_denormal(True)
+    checkpoints.mkdir(exist_ok=True)
+    options = {"workers": workers} if name in WITH_WORKERS else {}
+    task = importlib.import_module(f"deblur.training.{name}").Task(scenes, **options)
+    task.network.to(device, memory_format=torch.channels_last)
+    fit(task.network, task.loss, task.rate, steps, seed, checkpoints / f"{name}.pt", 60 * minutes)
+    task.export(WEIGHTS)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -15,7 +14,7 @@ from deblur.networks.blur_map import BlurMap
 from deblur.psf.defocus import soft_disk
 from deblur.simulation import blurs, lighting
 from deblur.simulation.blurs import BlurKind
-from deblur.simulation.camera import Camera, convolved
+from deblur.simulation.camera import Camera, convolved, in_front
 from deblur.training import textures
 from deblur.training.export import export
 from deblur.training.loop import batched
@@ -55,14 +54,6 @@ def _scene(scenes: Scenes, rng: np.random.Generator, side: int) -> np.ndarray:
     return (textures.with_stripes(scene, rng) if choice < 0.08 else scene)[None].astype(np.float32)
 
 
-def _outline(rng: np.random.Generator, side: int) -> np.ndarray:
-    shape = (side, side)
-    height = lighting.smooth_field(rng, shape, int(rng.integers(2, 5)))
-    height += 0.15 * rng.random() * lighting.smooth_field(rng, shape, 12)
-    inside = height > np.quantile(height[::4, ::4], rng.uniform(0.2, 0.8))
-    return cv2.GaussianBlur(inside.astype(np.float32), (3, 3), 0.6)[None]
-
-
 def example(scenes: Scenes, rng: np.random.Generator) -> list[np.ndarray]:
     """One or two layers, each with its own blur, of which the nearer hides the farther."""
     side = SIDE + 2 * MARGIN
@@ -73,10 +64,10 @@ def example(scenes: Scenes, rng: np.random.Generator) -> list[np.ndarray]:
     labels = np.broadcast_to(label[:, None, None], (len(label), side, side))
     if rng.random() < LAYERED_SHARE:
         psf, label = _layer_blur(rng, blurs.random_kind(rng, KINDS))
-        matte, front = _outline(rng, side), camera.light(_scene(scenes, rng, side), rng)
-        cover = convolved(matte, psf)
-        light = convolved(front * matte, psf) + light * (1 - cover)
-        labels = labels + cover * (label[:, None, None] - labels)
+        matte = lighting.outline(rng, (side, side))
+        front = camera.light(_scene(scenes, rng, side), rng)
+        light = in_front(front, matte, psf, light)
+        labels = labels + convolved(matte[None], psf) * (label[:, None, None] - labels)
     inner = (..., slice(MARGIN, -MARGIN), slice(MARGIN, -MARGIN))
     picture = camera.recorded(light[inner], rng)[0].clip(0, 1).astype(np.float32)
     return [blur_map.inputs(picture), labels[inner].clip(-99, 99)]

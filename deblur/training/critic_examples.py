@@ -1,7 +1,6 @@
 """What deblur makes of simulated photographs, for the critic to learn from."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import cv2
 import numpy as np
@@ -12,7 +11,7 @@ from deblur.assessment.verdict import classify
 from deblur.core.tone import ToneCurve
 from deblur.estimation import chooser, edge_step
 from deblur.estimation.problem import Problem
-from deblur.methods.tile_restorer import restore_region
+from deblur.methods.tile_restorer import NO_DOUBT, Doubt, restore_region
 from deblur.psf.geometry import balanced, centred
 from deblur.simulation import blurs, lighting
 from deblur.simulation.blurs import BlurKind
@@ -21,14 +20,14 @@ from deblur.training import textures
 from deblur.training.edge_examples import wrong_psf
 from deblur.training.scenes import Scenes
 
-SIDES = {False: 160, True: 256}  # with known PSFs, and for a blind search
+SIDES = {False: 168, True: 256}  # with known PSFs, and for a blind search
 MARGIN = 18
 KINDS: dict[BlurKind, float] = {"shake": 0.5, "motion": 0.16, "defocus": 0.2, "gaussian": 0.14}
-SIZES = {"shake": (6, 40), "motion": (4, 36), "defocus": (4, 26), "gaussian": (4, 18)}
+SIZES = {"shake": (6, 48), "motion": (4, 40), "defocus": (3, 28), "gaussian": (4, 18)}
 SHARP_SHARE, PARTLY_SHARE, VARYING_SHARE = 0.1, 0.12, 0.15
-LARGEST_SHIFT = 8
+SHRUNK_SHARE = 0.15  # a long blur is judged on a smaller copy
+LARGEST_SHIFT = 10
 SETTLING_STEPS = 3
-WORTHWHILE_GAIN = 0.4  # decibels
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,6 @@ class Attempt:
     restored: np.ndarray
     residual: np.ndarray
     error: np.ndarray
-    success: float
     is_photograph: bool = False  # a sharp one, and no restoration
 
 
@@ -46,11 +44,6 @@ class Case:
     error: np.ndarray
     attempts: list[Attempt]
     is_blind: bool
-
-
-def success(gain: Any) -> Any:
-    """From 0 for a restoration that loses decibels to 1 for one that gains them."""
-    return ((gain - WORTHWHILE_GAIN) / 1.2 + 0.5).clip(0, 1)
 
 
 def _aligned_error(picture: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -72,7 +65,7 @@ def _photograph(
     scene = scenes.patch(rng, side + 2 * MARGIN).mean(0, keepdims=True)
     if rng.random() < 0.3:  # as `restore` stretches it
         scene = (scene - scene.min()) / (np.ptp(scene) + 0.05)
-    if rng.random() < 0.07:
+    if rng.random() < 0.1:
         scene = textures.with_stripes(scene[0], rng)[None]
     elif rng.random() < 0.05:
         scene = textures.grained(rng, scene.shape[1])[None]
@@ -82,7 +75,8 @@ def _photograph(
     if choice < SHARP_SHARE + PARTLY_SHARE:
         other, share = np.ones((1, 1)), 1 if choice < SHARP_SHARE else share
     elif choice < SHARP_SHARE + PARTLY_SHARE + VARYING_SHARE:
-        other = wrong_psf(rng, psf) if rng.random() < 0.4 else blurs.perturbed(rng, psf)
+        amount = blurs.log_uniform(rng, 0.05, 0.4)
+        other = wrong_psf(rng, psf) if rng.random() < 0.3 else blurs.distorted(rng, psf, amount)
     seed = rng.integers(2**32)
     first, second = (camera.photograph(scene, x, np.random.default_rng(seed)) for x in (psf, other))
     matte = 1 if share == 1 else lighting.in_focus_region(rng, scene.shape[1:], share)
@@ -108,26 +102,33 @@ def _blind_psfs(observed: np.ndarray, curve: ToneCurve, size: float) -> list[np.
 def _settled(light: Light, psf: np.ndarray, noise: float) -> np.ndarray:
     """Where a few steps of the search lead from a wrong PSF, which is harder to see through."""
     for _ in range(SETTLING_STEPS):
-        psf = edge_step.next_psf([light], psf, noise, SIDES[False] // 3)
+        psf = edge_step.next_psf([light], psf, noise, len(light.values) // 3 | 1)
     return balanced(psf)
 
 
 def case(scenes: Scenes, rng: np.random.Generator, blindly: bool) -> Case:
     kind, curved = blurs.random_kind(rng, KINDS), rng.random() < 0.55
-    size = blurs.log_uniform(rng, *SIZES[kind])
+    size, side, zoom = blurs.log_uniform(rng, *SIZES[kind]), SIDES[blindly], 1.0
+    if not blindly and rng.random() < SHRUNK_SHARE:
+        zoom = rng.uniform(1.2, 2)
+        size = SIZES[kind][1] * rng.uniform(0.55, 0.9) * zoom
+
+    def shrunk(plane: np.ndarray) -> np.ndarray:
+        return cv2.resize(plane, (side, side), interpolation=cv2.INTER_AREA)
+
     psf = blurs.random_psf(rng, kind, size)
     noise = blurs.log_normal(rng, 0.007, 0.8, 0.001, 0.05)
     camera = Camera.random(rng, noise, curved, night=rng.random() < 0.05 + 0.17 * curved)
-    observed, truth = _photograph(scenes, rng, camera, psf, SIDES[blindly])
-    error = _aligned_error(observed, truth)
+    observed, truth = _photograph(scenes, rng, camera, psf, round(side * zoom))
+    truth = shrunk(truth)
+    error = _aligned_error(shrunk(observed), truth)
     right, wrong = ToneCurve(camera.exponent), ToneCurve(1.0 if curved else 2.25)
 
     def attempt(restored: np.ndarray, residual: np.ndarray, is_photograph: bool = False) -> Attempt:
-        restored = restored.clip(-0.1, 1.1)
+        restored, residual = shrunk(restored.clip(-0.1, 1.1)), shrunk(residual)
         remaining = _aligned_error(restored.clip(0, 1), truth)
-        gain = 10 * np.log10((np.mean(error**2) + 1e-6) / (np.mean(remaining**2) + 1e-6))
-        succeeded = max(float(success(gain)), is_photograph)
-        return Attempt(restored, residual, remaining, succeeded, is_photograph)
+        halves = (x.astype(np.float16) for x in (restored, residual, remaining))  # to save memory
+        return Attempt(*halves, is_photograph)  # type: ignore[call-arg]
 
     if blindly:
         trials = [(found, right) for found in _blind_psfs(observed, right, size)]
@@ -136,10 +137,12 @@ def case(scenes: Scenes, rng: np.random.Generator, blindly: bool) -> Case:
         settled = _settled(Light.of([observed], right), far, noise)
         trials = [(trial, right) for trial in (near, far, settled)]
     trials.append((psf, wrong if rng.random() < 0.2 else right))
-    restorations = [restore_region(Light.of([observed], curve), x) for x, curve in trials]
+    doubt = Doubt(focus=1.0) if kind == "defocus" else Doubt(rng.uniform(0.2, 1))
+    doubt = doubt if rng.random() < 0.3 else NO_DOUBT
+    restorations = [restore_region(Light.of([observed], curve), x, 1, doubt) for x, curve in trials]
     attempts = [attempt(x.scene, x.residual) for x in restorations]
     if rng.random() < 0.1:  # the sharp photograph itself
         attempts.append(attempt(truth, restorations[-1].residual, True))
     if rng.random() < 0.1:  # untouched blur
         attempts.append(attempt(observed, observed - cv2.blur(observed, (3, 3))))
-    return Case(observed, error, attempts, blindly)
+    return Case(shrunk(observed), error, attempts, blindly)

@@ -85,6 +85,21 @@ def text_page(rng: np.random.Generator, pictures: list[np.ndarray]) -> np.ndarra
     return _printed(rng, pictures, cover)
 
 
+def poster(rng: np.random.Generator, pictures: list[np.ndarray]) -> np.ndarray:
+    """Words of many sizes and colours, some on their sides."""
+    canvas = np.zeros((CANVAS, CANVAS, 3), np.float32) + rng.choice([1, 1, rng.random()])
+    sheet = Image.fromarray((255 * canvas).astype(np.uint8))
+    face = FONTS[rng.integers(len(FONTS))]
+    for _ in range(rng.integers(2, 5)):
+        for height in np.exp(rng.uniform(2.8, rng.uniform(3.5, 5), 20)).astype(int).tolist():
+            word, ink = "".join(rng.choice(LETTERS, rng.integers(3, 9))), rng.integers(0, 220, 3)
+            place = rng.integers(-height, CANVAS, 2).tolist()
+            font = ImageFont.truetype(face, height)
+            ImageDraw.Draw(sheet).text(place, word, tuple(ink.tolist()), font)
+        sheet = sheet.rotate(90 * int(rng.integers(2)))
+    return _shrink(np.asarray(sheet, np.float32) / 255)
+
+
 def _printed(rng: np.random.Generator, pictures: list[np.ndarray], cover: np.ndarray) -> np.ndarray:
     paper = rng.choice([1, rng.uniform(0.6, 1)]) + rng.normal(0, 0.02, 3)
     if rng.random() < 0.2:

@@ -22,7 +22,9 @@ def export(
             tuple(inputs.values()),
             buffer,  # type: ignore[arg-type]
             input_names=list(inputs),
-            dynamic_axes={key: {2: f"{key}_rows", 3: f"{key}_columns"} for key in inputs},
+            dynamic_axes={
+                key: {0: "batch", 2: f"{key}_rows", 3: f"{key}_columns"} for key in inputs
+            },
             opset_version=17,
             dynamo=False,
         )

@@ -6,12 +6,14 @@ import scipy.fft
 
 from deblur.analysis.grey import crispness
 from deblur.operators import fourier
+from deblur.simulation import lighting
 from deblur.training import drawings
 
 # How many of each are drawn, in proportion.
 DRAWINGS = (
     (drawings.dead_leaves, 42),
-    (drawings.text_page, 24),
+    (drawings.text_page, 18),
+    (drawings.poster, 8),
     (drawings.printed_code, 4),
     (drawings.screenshot, 5),
     (drawings.star_field, 3),
@@ -20,6 +22,28 @@ PHOTO_SHARE = 0.64
 LEAST_DETAIL = 0.012  # mean step between neighbours; emptier patches are mostly drawn again
 LEAST_CRISPNESS = 0.4  # an edge under a Gaussian of sigma 1 has this much
 MOST_TRIES = 50
+ZOOM_STEP, SMALLEST_COPY = 1.25, 150
+
+
+def _copies(picture: np.ndarray) -> list[np.ndarray]:
+    """Ever smaller, so that a patch need not be shrunk."""
+    count = int(np.log(min(picture.shape[:2]) / SMALLEST_COPY) / np.log(ZOOM_STEP))
+    factors = ZOOM_STEP ** -np.arange(max(count, 0) + 1.0)
+    return [cv2.resize(picture, None, None, x, x, cv2.INTER_AREA) for x in factors]
+
+
+def _window(rng: np.random.Generator, picture: np.ndarray, side: int) -> np.ndarray:
+    """Upright as a rule; otherwise turned and foreshortened. It is mirrored beyond its borders."""
+    centre = np.array(
+        [rng.integers(min(side, n) // 2, n - min(side, n) // 2 + 1) for n in picture.shape[1::-1]]
+    )
+    linear, method = np.eye(2), cv2.INTER_NEAREST
+    if rng.random() < 0.35:
+        turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 90), 1)[:, :2]
+        linear, method = rng.uniform(1.1, 1.5, (2, 1)) * turn, cv2.INTER_LINEAR
+    move = np.c_[linear, centre - linear @ np.full(2, side // 2)]
+    flags = method | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(picture, move, (side, side), None, flags, cv2.BORDER_REFLECT)
 
 
 class Scenes:
@@ -27,42 +51,51 @@ class Scenes:
 
     def __init__(self, photos: list[np.ndarray], seed: int, variety: float = 2) -> None:
         rng = np.random.default_rng(seed)
-        self.photos = photos
+        self.photos = [_copies(photo) for photo in photos]
         self.drawings = [
-            draw(rng, photos) for draw, count in DRAWINGS for _ in range(int(count * variety) or 1)
+            _copies(draw(rng, photos))[:3]
+            for draw, count in DRAWINGS
+            for _ in range(int(count * variety) or 1)
         ]
 
-    def _crop(self, rng: np.random.Generator, side: int, shrink: float, drawn: bool) -> np.ndarray:
+    def _crop(self, rng: np.random.Generator, side: int, drawn: bool) -> np.ndarray:
         """A patch with detail that is in focus, unless such are too hard to find."""
         sources = self.drawings if drawn else self.photos
         for _ in range(MOST_TRIES):
-            source = sources[rng.integers(len(sources))]
-            zoom = rng.choice([1, 1, 1.4] if drawn else [1, rng.uniform(1, 3)])
-            span = min(int(side * zoom * shrink), *source.shape[:2])
-            top, left = (rng.integers(n - span + 1) for n in source.shape[:2])
-            patch = source[top : top + span, left : left + span]
-            patch = cv2.resize(patch, (side, side), interpolation=cv2.INTER_AREA)
+            copies = sources[rng.integers(len(sources))]
+            large = [x for x in copies[:6] if min(x.shape[:2]) > 0.7 * side] or copies[:1]
+            patch = _window(rng, large[rng.integers(len(large)) * (rng.random() < 0.6)], side)
             detail = abs(np.diff(patch[::4, :, 1])).mean()
             lively = detail > LEAST_DETAIL * rng.uniform(0.3, 1.5)
             if lively and crispness(patch[..., 1]) > LEAST_CRISPNESS:
                 break
         return patch
 
-    def patch(
-        self, rng: np.random.Generator, side: int, shrink: float = 1, drawn: bool | None = None
-    ) -> np.ndarray:
+    def patch(self, rng: np.random.Generator, side: int, drawn: bool | None = None) -> np.ndarray:
         """A square (channel, row, column) patch in [0, 1], of random zoom, turn and colour."""
         drawn = rng.random() > PHOTO_SHARE if drawn is None else drawn
-        patch = self._crop(rng, side, shrink, drawn)
-        if drawn and rng.random() < 0.6 / shrink:  # no lens is as crisp as a drawing
+        patch = self._crop(rng, side, drawn)
+        if drawn and rng.random() < 0.6:  # no lens is as crisp as a drawing
             patch = cv2.GaussianBlur(patch, (5, 5), rng.uniform(0.3, 0.7))
         patch = np.rot90(patch, int(rng.integers(4)))[:: rng.choice([1, -1])]
+        planes = np.ascontiguousarray(np.moveaxis(patch, -1, 0))
         if rng.random() < 0.3:
-            patch = patch[..., rng.permutation(3)]
+            planes = planes[rng.permutation(3)]
         if rng.random() < 0.12:
-            patch = 1 - patch
-        patch = np.maximum(patch, 0) ** np.float32(np.exp(rng.normal(0, 0.2)))
-        return np.ascontiguousarray(np.moveaxis(patch, -1, 0)) * np.float32(rng.uniform(0.7, 1))
+            planes = 1 - planes
+        planes = planes.clip(1e-6) ** np.float32(np.exp(rng.normal(0, 0.2)))
+        return planes * np.float32(rng.uniform(0.7, 1))
+
+    def collage(self, rng: np.random.Generator, side: int) -> np.ndarray:
+        """A patch with pieces of others on it: too few photographs are large, to learn from."""
+        scene = self.patch(rng, side)
+        for _ in range(rng.integers(4)):
+            span = int(side * rng.uniform(0.3, 0.7))
+            top, left = rng.integers(side - span, size=2)
+            below = scene[:, top : top + span, left : left + span]
+            matte = lighting.outline(rng, (span, span)) if rng.random() < 0.6 else 1
+            below += matte * (self.patch(rng, span) - below)
+        return scene
 
 
 def periodic_component(planes: np.ndarray) -> np.ndarray:

@@ -54,8 +54,8 @@ class Tail(nn.Module):
 
 
 def mixed_precision(inputs: Tensor, training: bool) -> torch.autocast:
-    """bfloat16 while training, which is a third faster on processors that have it."""
-    return torch.autocast(inputs.device.type, torch.bfloat16, enabled=training)
+    """bfloat16 while training on a GPU; many processors would only emulate it."""
+    return torch.autocast(inputs.device.type, torch.bfloat16, enabled=training and inputs.is_cuda)
 
 
 class UNet(nn.Module):

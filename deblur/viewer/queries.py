@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from deblur.core import checks
 from deblur.core.display import Stretch
@@ -12,7 +12,6 @@ from deblur.core.picture import Picture
 from deblur.core.viewport import Viewport
 from deblur.viewer.commands import Settings
 
-Value = TypeVar("Value")
 MALFORMED = "The request is malformed; reload the page."
 
 
@@ -54,7 +53,7 @@ def document(body: bytes) -> dict[str, Any]:
         raise DeblurError(MALFORMED) from None
 
 
-def member(sent: dict[str, Any], key: str, default: Value) -> Value:
+def member[Value](sent: dict[str, Any], key: str, default: Value) -> Value:
     """It must be of the default's type."""
     value = sent.get(key, default)
     if not isinstance(value, type(default)):

@@ -32,7 +32,7 @@ def test_the_kernel_update_finds_the_psf_from_the_true_edges():
     psf = np.ones((1, 1))
     for _ in range(8):
         residual = seen - ndimage.convolve(edges, psf[None], mode="wrap")
-        psf = kernel_update.updated(psf, [EdgeData(edges, residual)], (21, 21))
+        psf = kernel_update.updated(psf, [EdgeData(edges[:, None], residual[:, None])], (21, 21))
     np.testing.assert_allclose(psf, reframed(PSF, (21, 21)), atol=0.05 * PSF.max())
 
 

@@ -11,9 +11,9 @@ import skimage.data
 from deblur.assessment.model import Model
 from deblur.core import colour
 from deblur.core.tone import ToneCurve
-from deblur.networks import runtime
+from deblur.networks import prior, runtime
 from deblur.operators.periodic import PeriodicModel
-from deblur.solvers.learned_prior import NoiseLevels, learned_prior
+from deblur.solvers.learned_prior import learned_prior
 from deblur.solvers.loop import iterate
 from deblur.training import classifier, prior_examples
 from deblur.training.scenes import Scenes
@@ -32,7 +32,7 @@ def scenes():
 def task_of(scenes, monkeypatch):
     def make(name):
         module = importlib.import_module(f"deblur.training.{name}")
-        small = {"BATCH": 2, "POOL": 2, "KNOWN_CASES": (3, 1), "BLIND_CASES": (0, 1)}
+        small = {"BATCH": 2, "CASES_PER_BATCH": 2, "KNOWN_CASES": (3, 1), "BLIND_CASES": (0, 1)}
         for key in set(small) & set(vars(module)):
             monkeypatch.setattr(module, key, small[key])
         torch.manual_seed(0)
@@ -57,7 +57,7 @@ def test_the_loss_on_one_batch_falls(name, task_of, tmp_path, monkeypatch):
     task.loss(np.random.default_rng(1), 0)  # the critic makes its pictures
 
     def same_batch(_rng, _step):
-        getattr(task, "pool", {}).clear()
+        getattr(task, "pool", []).clear()
         losses.append(task.loss(np.random.default_rng(0), 0))
         return losses[-1]
 
@@ -92,22 +92,37 @@ def test_a_stopped_run_resumes_to_the_same_weights(task_of, tmp_path, monkeypatc
 @pytest.mark.parametrize("curved", [False, True])
 def test_restore_runs_the_prior_as_training_does(curved, task_of, scenes, own_weights, monkeypatch):
     task = task_of("prior")
-    task.network.half().float()  # as the weights are stored
+    with torch.no_grad():  # as the weights are stored
+        for name, weight in task.network.named_parameters():
+            if "body" in name or "keep" in name:
+                step = weight.abs().amax((1, 2, 3), keepdim=True) / 63
+                weight.copy_((weight / step).round() * step)
+            elif weight.ndim == 4 and "schedule" not in name:
+                weight.copy_(weight.half())
     task.export(own_weights)
     monkeypatch.setattr(prior_examples, "separate_saturation", lambda *_: None)
     one = prior_examples.example(scenes, np.random.default_rng(3), True, curved)
     curve, mean = ToneCurve(one.exponent.item()), float(one.light.mean())
-    psf = np.fft.fftshift(np.fft.irfft2(one.otf[0]))
-    model = PeriodicModel((one.light - mean).astype("f4"), psf, "circular")
-    noise = NoiseLevels(one.noise.item(), one.white_noise.item(), detail=1.0)
-    inferred = iterate(learned_prior(model, mean, curve, noise), 4).scene
+    model = PeriodicModel((one.light - mean).astype("f4"), np.fft.fftshift(one.psf[0]), "circular")
+    told = prior.Degradation(one.noise.item(), one.noise.item() / 2, 0.05, motion_doubt=0.3)
+    inferred = iterate(learned_prior(model, mean, curve, told), prior.STAGES).scene
 
     stored = colour.to_opponent(curve.to_stored(one.light))
     local_mean = np.stack([cv2.blur(x, (129, 129)) for x in stored])
-    batch = type(one)(*loop.batched([one._replace(local_mean=local_mean)], task.network))
-    trained = task.network(batch, curve)[-1][0].detach().numpy()
+    one = one._replace(local_mean=local_mean, features=np.array(told.features()))
+    with torch.no_grad():
+        trained = task.network.eval()(type(one)(*loop.batched([one], task.network)), curve)[-1][0]
     np.testing.assert_allclose(inferred, trained, atol=2e-3)
-    assert abs(trained - stored).max() > 0.05
+    assert abs(trained.numpy() - stored).max() > 0.05
+
+
+def test_workers_make_what_one_process_would():
+    def supply(workers):
+        return importlib.import_module("deblur.training.supply").Supply(lambda x: x.random(), workers)
+
+    shared, alone = (supply(n).several(np.random.default_rng(0), 5) for n in (2, 0))
+    assert shared == alone
+    assert len(set(shared)) == 5
 
 
 def test_the_classifier_learns_and_is_stored(scenes, tmp_path):

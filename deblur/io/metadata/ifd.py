@@ -7,7 +7,7 @@ import io
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class Field:
         return self.data if order == self.order else self.numbers.byteswap().tobytes()
 
 
-Directory: TypeAlias = dict[int, Any]  # a tag's `Field`, or the `Directory` that it points to
+type Directory = dict[int, Any]  # a tag's `Field`, or the `Directory` that it points to
 
 
 def number(directory: Directory, tag: int) -> int | None:
