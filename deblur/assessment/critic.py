@@ -10,6 +10,7 @@ from deblur.networks import critic, runtime
 from deblur.networks.critic import Opinion
 
 LONGEST = 36  # pixels: the critic learned no longer blur, so a longer one is judged shrunk
+SHRINKING = 1.5  # and the more so the longer, for less fine detail is then restored
 CELL = 8
 REGION_SIGMA = 4  # cells
 # Below the first share of the change the input is kept exactly; above the second, the result.
@@ -62,7 +63,7 @@ def judge(
     shape = observed.shape
     if psf_length > LONGEST:
         observed, restored, residual = (
-            _resized(x, LONGEST / psf_length) for x in (observed, restored, residual)
+            _resized(x, (LONGEST / psf_length) ** SHRINKING) for x in (observed, restored, residual)
         )
     opinion = Opinion.of(runtime.run_whole("critic", critic.inputs(observed, restored, residual)))
     change = (restored - observed) ** 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -64,7 +65,7 @@ FIRM = PathSchedule(8, 0.65, 0.01, faint=0.07)
 ROLLED_SEARCHES = (PathSearch(True, FIRM, (FIRM, FIRM)), SEARCHES[0])
 SURE_LOG_ERROR = -1.0  # by the critic, after which no other search is tried
 FINEST = PathSchedule(2, 0.92, 0.004, forward=True)
-LAST = PathSchedule(0, 1, 0, prior_rounds=4, forward=True)
+LAST = PathSchedule(0, 1, 0, l0_rounds=2, prior_rounds=2, forward=True)
 TRIAL, TRIAL_SIZE = PathSchedule(3, 1, 0.006, forward=True), 14
 JUDGED_LENGTH = 30  # pixels; the same for every search, so that all are judged on the same patches
 PERSPECTIVES = (0.0, 0.25, 0.5, 0.9)
@@ -87,12 +88,8 @@ def _on_level(
 ) -> CameraPath:
     noise = max(level.noise, schedule.least_noise)
 
-    def by_network(regions: list[Light], psfs: list[np.ndarray]) -> list[EdgeData]:
-        return edge_step.in_regions(regions, psfs, noise)
-
-    def by_l0(regions: list[Light], psfs: list[np.ndarray]) -> list[EdgeData]:
-        pairs = list(zip(regions, psfs, strict=True))
-        return threads.parallel_map(lambda x: l0_refinement.edge_data(*x, level.noise), pairs)
+    by_network = partial(edge_step.in_stacks, partial(edge_step.predicted_edges, noise=noise))
+    by_l0 = partial(edge_step.in_stacks, partial(l0_refinement.edge_data, noise=level.noise))
 
     def by_prior(regions: list[Light], psfs: list[np.ndarray]) -> list[EdgeData]:
         pairs = list(zip(regions, psfs, strict=True))

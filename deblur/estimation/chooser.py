@@ -30,9 +30,9 @@ FITTERS: tuple[Fitter, ...] = (
     free_form.fit,
     two_tone.fit,
     light_streaks.fit,
+    parametric.fit,
     free_form.retry,
     prior_refinement.fit,
-    parametric.fit,
 )
 
 LEAST_CONFIDENCE = 0.2  # of the critic, in the winner
@@ -42,6 +42,7 @@ SURE_LOG_ERROR = -0.3  # over the input's
 LEAST_DRIFT, LARGE_DRIFT, GOOD_LOG_ERROR = 0.003, 0.03, -1.45
 MUCH_WORSE = 0.3  # in log error: the path has grown a false branch
 SMALLEST_FOR_PATH, LEAST_CORNER_TRAVEL = 128, 2.5  # pixels
+SMALL_FRAME = 300  # pixels: a slight roll moves nothing in it
 PATH_HANDICAP = 0.005  # for its many more unknowns
 DRIFT_WEIGHT = 1.0  # noise makes no drift, so it is evidence for a path
 RESEMBLANCE = 0.05  # the share of its OTF by which a free form may miss a family that names it
@@ -99,7 +100,8 @@ def _may_have_turned(problem: Problem, winner: Candidate, judgement: Judgement) 
     if not {winner.family, problem.verdict.kind} & {"shake", "motion"}:
         return False
     does_well = winner.parameters or judgement.log_error < GOOD_LOG_ERROR
-    least = LARGE_DRIFT if does_well else LEAST_DRIFT
+    is_small = min(problem.frame) < SMALL_FRAME
+    least = LARGE_DRIFT if does_well or is_small else LEAST_DRIFT
     return camera_motion.trial_drift(problem, winner.psf) > least
 
 

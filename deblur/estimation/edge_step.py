@@ -4,6 +4,7 @@ Training runs `predicted_edges` itself, on tensors.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from deblur.operators.periodic import PeriodicModel
 from deblur.psf.geometry import reframed
 
 CG_ITERATIONS = 3
+STACK_PIXELS = 40_000  # enough to outweigh the interpreter, and still in the cache
 SLOPE_SIGMA = 5  # pixels
 SHADOWS = 0.12  # added before the curve's slope is taken, which is steep at black
 
@@ -63,22 +65,23 @@ def predicted_edges(
     return EdgeData(predicted.edges, residual)
 
 
-def in_regions(regions: list[Light], psfs: list[np.ndarray], noise: float) -> list[EdgeData]:
-    """For regions of one size, with one PSF or one each, in a stack for each thread."""
+def in_stacks[Result](
+    function: Callable[[Light, np.ndarray], Result], regions: list[Light], psfs: list[np.ndarray]
+) -> list[Result]:
+    """Map over regions of one size, with one PSF or one each, in a stack for each thread."""
     shape = np.max([psf.shape for psf in psfs], axis=0).tolist()
     stack = np.stack([reframed(psf, shape) for psf in psfs])
-    size = -(-len(regions) // threads.available())
+    size = min(-(-len(regions) // threads.available()), -(-STACK_PIXELS // regions[0].values.size))
 
-    def in_stack(start: int) -> EdgeData:
+    def in_stack(start: int) -> Result:
         part = slice(start, start + size)
-        own = stack[part] if len(psfs) > 1 else stack[0]
-        return predicted_edges(Light.stacked(regions[part]), own, noise)
+        return function(Light.stacked(regions[part]), stack[part] if len(psfs) > 1 else stack[0])
 
     return threads.parallel_map(in_stack, range(0, len(regions), size))
 
 
 def next_psf(regions: list[Light], psf: np.ndarray, noise: float, longest: int) -> np.ndarray:
     """The next estimate, at most `longest` pixels a side."""
-    data = in_regions(regions, [psf], noise)
+    data = in_stacks(partial(predicted_edges, noise=noise), regions, [psf])
     support = tuple(min(n, longest) for n in kernel_update.grown_support(psf))
     return kernel_update.pruned_and_centred(kernel_update.updated(psf, data, support))

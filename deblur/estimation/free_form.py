@@ -62,10 +62,10 @@ LONG_SEARCH = Search(
     last=PyramidSchedule(0, 0.85, 0.02, 0.004, 3, 0),
 )
 AGREEMENT = 0.9  # the likeness of two PSFs that will lead to the same end
-INITIAL_PIXELS, FINAL_PIXELS = 80_000, 250_000
+INITIAL_PIXELS, EDGE_PIXELS, FINAL_PIXELS = 60_000, 140_000, 220_000
 EXTRA_FIRST_STEPS = 2
 SHORTEST_REFINED = 5
-FINAL_L0_STEPS = (6, 5)
+FINAL_L0_STEPS = (5, 4)
 MOST_LENGTH = 2.2  # times the classifier's size, for regions: a failed search may sprawl
 ROUGH_HANDICAP = 0.03  # the critic likes the smooth result of a PSF that is too thick
 FIRM_HANDICAP = 0.02  # the likelihood barely misses a tail that firm thresholds cut off
@@ -122,7 +122,8 @@ def _coarse_to_fine(problem: Problem, search: Search) -> np.ndarray:
     for index, level in enumerate(problem.levels[cheap:], cheap):
         problem.progress(SEARCH_SHARE * index / len(levels))
         schedule = search.last if level is problem.finest else search.middle
-        psf = _on_level(level, rescaled(psf, STEP), schedule, FINAL_PIXELS)
+        psf = _on_level(level, rescaled(psf, STEP), schedule, EDGE_PIXELS)
+    problem.settle_curve(problem.finest, psf)
     return psf
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from deblur.analysis.light import Light
 from deblur.core import threads
 from deblur.estimation import kernel_update
-from deblur.estimation.edge_step import local_slope
+from deblur.estimation.edge_step import in_stacks, local_slope
 from deblur.estimation.kernel_update import EdgeData
 from deblur.estimation.pyramid import PyramidLevel
 from deblur.networks.edges import gradients
@@ -40,30 +40,28 @@ COARSE = L0Thresholds(0.005, 0.04, 0.01)  # a small level has few pixels to hold
 FIRM = L0Thresholds(0.014, 0.06, 0.015)  # keeps out the specks that a camera's processing breeds
 
 
-class _L0Region:
-    """Keeps its grid, and what it has inferred beyond the border, from step to step."""
+class _L0Regions:
+    """A stack of regions, which keeps what it has inferred beyond the borders from step to step."""
 
-    def __init__(self, region: Light, psf: np.ndarray, weight: float) -> None:
-        self.model, self.weight = (
-            PeriodicModel(region.values[None] - region.values.mean(), psf),
-            weight,
-        )
+    def __init__(self, regions: Light, psfs: np.ndarray, weight: float) -> None:
+        mean = regions.values.mean((1, 2), keepdims=True)
+        self.model, self.weight = PeriodicModel(regions.values - mean, psfs), weight
         self.laplacian = self.model.laplacian_spectrum()
         self.penalty = 50 * weight * self.laplacian
         self.values = self.model.inpaint(self.model.smoothly_filled(), self.penalty, 4)
-        self.slope = local_slope(self.model, self.values[0] + region.values.mean(), region.curve)
+        self.slope = local_slope(self.model, self.values + mean, regions.curve)
         # Within the blur's reach of a clipped pixel, the linear model does not hold.
-        clipped = (self.model.embed(region.saturated) > CLIPPED_SHARE).astype(np.uint8)
-        self.say = (1 - cv2.dilate(clipped, np.ones(psf.shape))) / self.slope
-        if self.model.crop(self.say > 0).mean() < LEAST_UNCLIPPED:
-            self.say = 1 / self.slope
+        clipped = (self.model.embed(regions.saturated) > CLIPPED_SHARE).astype(np.uint8)
+        clear = 1 - np.stack([cv2.dilate(plane, np.ones(psfs.shape[-2:])) for plane in clipped])
+        clear[self.model.crop(clear).mean((1, 2)) < LEAST_UNCLIPPED] = 1
+        self.say = clear / self.slope
 
-    def edge_data(self, psf: np.ndarray) -> EdgeData:
+    def edge_data(self, psfs: np.ndarray) -> EdgeData:
         """From the scene that half-quadratic splitting finds."""
-        model = self.model.with_psf(psf)
+        model = self.model.with_psf(psfs)
         self.values = model.inpaint(self.values, self.penalty, 1)
-        data = model.blur.adjoint(self.values[0])
-        coupling = FIRST_COUPLING * self.weight
+        data = model.blur.adjoint(self.values)
+        coupling, prices = FIRST_COUPLING * self.weight, self.weight * self.slope**2
 
         def solved(right_side: np.ndarray) -> np.ndarray:
             return model.filter(1 / (model.blur.power + coupling * self.laplacian))(right_side)
@@ -71,20 +69,20 @@ class _L0Region:
         scene = solved(data)
         while coupling < LAST_COUPLING:
             edges = gradients(scene)
-            edges *= edges[0] ** 2 + edges[1] ** 2 > self.slope**2 * (self.weight / coupling)
-            divergence = np.roll(edges[0], 1, 0) - edges[0] + np.roll(edges[1], 1, 1) - edges[1]
+            edges *= edges[0] ** 2 + edges[1] ** 2 > prices / coupling
+            divergence = np.roll(edges[0], 1, -2) - edges[0] + np.roll(edges[1], 1, -1) - edges[1]
             scene = solved(data + coupling * divergence)
             coupling *= GROWTH
-        residual = self.values[0] - model.blur.forward(scene)
-        return EdgeData(gradients(scene[None]) * self.say, gradients(residual[None]) / self.slope)
+        residual = self.values - model.blur.forward(scene)
+        return EdgeData(gradients(scene) * self.say, gradients(residual) / self.slope)
 
 
 def _weight(noise: float, thresholds: L0Thresholds) -> float:
     return LEAST_WEIGHT + NOISE_WEIGHT * max(noise, thresholds.least_noise) ** 2
 
 
-def edge_data(region: Light, psf: np.ndarray, noise: float) -> EdgeData:
-    return _L0Region(region, psf, _weight(noise, MEDIUM)).edge_data(psf)
+def edge_data(regions: Light, psfs: np.ndarray, noise: float) -> EdgeData:
+    return _L0Regions(regions, psfs, _weight(noise, MEDIUM)).edge_data(psfs)
 
 
 def refined(
@@ -97,10 +95,10 @@ def refined(
     support = tuple(min(n + 2 * (2 + max(psf.shape) // 16), level.longest) for n in psf.shape)
     psf = previous = reframed(psf, support)
     weight = _weight(level.noise, thresholds)
-    parts = threads.parallel_map(partial(_L0Region, psf=psf, weight=weight), regions)
+    parts = in_stacks(partial(_L0Regions, weight=weight), regions, [psf])
     for _ in range(steps):
         ahead = normalised((psf + MOMENTUM * (psf - previous)).clip(0))
-        data = threads.parallel_map(partial(_L0Region.edge_data, psf=ahead), parts)
+        data = threads.parallel_map(partial(_L0Regions.edge_data, psfs=ahead), parts)
         found = kernel_update.updated(ahead, data, support)
         previous, psf = psf, kernel_update.pruned(found, thresholds.faint, thresholds.island)
     return centred(psf)

@@ -77,6 +77,8 @@ def _most_typical(streaks: list[Streak]) -> list[Streak]:
 def fit(problem: Problem, earlier: Sequence[Candidate]) -> list[Candidate]:
     """The likeliest trail as it is, and refined against the rest of the picture."""
     level = problem.finest
+    if not (level.light.saturated.any() or problem.defies(earlier)):
+        return []
     psfs = [streak.psf for streak in _most_typical(find_streaks(level.light, level.longest))]
     if not psfs:
         return []

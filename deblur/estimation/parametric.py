@@ -16,6 +16,7 @@ from deblur.estimation.problem import Problem
 
 # A family is tuned if its first guess is nearly as likely as the free form, or looks like it.
 PROMISING, ALIKE = 0.08, 0.03
+UNLIKE, CONCEIVABLE = 0.06, 0.05  # past both, a family is not even guessed at
 # The likelihood places a streak's or a disk's zeros finely. A Gaussian has none, so it takes a
 # little of the scene's own softness for blur.
 OWN_SOFTNESS = 3.0  # five sigmas of a sharp photograph
@@ -61,10 +62,13 @@ def fit(problem: Problem, earlier: Sequence[Candidate]) -> list[Candidate]:
     """Each family starts from the best free form or from the cepstrum, whichever is likelier."""
     level, scorer, free_form = problem.finest, problem.scorer, problem.best_of(earlier).psf
     size, peaks = problem.size * level.scale, cepstrum_of(problem)
+    is_unexplained = problem.defies(earlier)
     to_beat = np.inf if problem.family else scorer.coarse_neg_log_likelihood(free_form) + PROMISING
 
     def best_of(family: Family) -> ParametricPSF | None:
         nearest, miss = families.fitted(family, free_form)
+        if miss > UNLIKE and problem.belief_in(family) < CONCEIVABLE and not is_unexplained:
+            return None
         starts = [
             x for x in (nearest, _from_cepstrum(family, peaks, size)) if x.size <= level.longest + 1
         ]

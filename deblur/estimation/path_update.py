@@ -4,16 +4,15 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import scipy.fft
 from scipy import ndimage
 
-from deblur.core import threads
+from deblur.core import fft, threads
 from deblur.estimation import kernel_update
 from deblur.estimation.kernel_update import EdgeData
 from deblur.psf.camera_path import CameraPath, bilinear_basis, support_of
 from deblur.psf.geometry import centred, normalised
 
-ITERATIONS = 50
+ITERATIONS = 40
 GROWTH = 2  # steps of the lattice, on each side
 MOST_POSES = 5000
 ISLAND = 0.02
@@ -47,12 +46,12 @@ def updated(
     # Each patch counts by the root of its edges' energy, so that none rules.
     energy = autocorrelation[:, :1, :1]
     say = (energy + 0.01 * energy.mean() + 1e-12) ** -0.5
-    curvature = (scipy.fft.rfft2(autocorrelation).real.clip(0) + RIDGE * energy) * say
-    pull = basis.T @ (correlation * say).ravel()
+    curvature = (fft.rfftn(autocorrelation, 2).real.clip(0) + RIDGE * energy) * say
+    correlate, transposed = fft.periodic_filter(curvature, lags), basis.T
+    pull = transposed @ (correlation * say).ravel()
 
     def hessian(step: np.ndarray) -> np.ndarray:
-        psfs = scipy.fft.rfft2((basis @ step).reshape(-1, *lags))
-        return basis.T @ scipy.fft.irfft2(psfs * curvature, lags).ravel()
+        return transposed @ correlate((basis @ step).reshape(-1, *lags)).ravel()
 
     start = weights[free]
     probe = np.random.default_rng(0).random(len(start), np.float32)

@@ -21,12 +21,13 @@ from deblur.operators.periodic import PeriodicModel
 from deblur.operators.uniform import convolve
 from deblur.psf.geometry import balanced, normalised, reframed
 
-STEPS = 5
+STEPS = 4
 MOMENTUM = 0.7
 STRENGTH = 3  # of the prior: a scene that fitted the noise too would hold the PSF where it is
 GROWTH = 3  # pixels on each side
 FAINT, ISLAND = 0.03, 0.01
-PIXELS = 130_000
+PIXELS = 110_000
+SURE = 0.7  # of a family that has won already
 HEAD_START = 0.05  # it is nearly always better than its start, by more than the cost can see
 
 
@@ -59,5 +60,7 @@ def refined(problem: Problem, psf: np.ndarray) -> np.ndarray:
 
 def fit(problem: Problem, earlier: Sequence[Candidate]) -> list[Candidate]:
     best = problem.best_of(earlier)
-    problem.settle_curve(problem.finest, best.psf)
-    return [Candidate(refined(problem, best.psf), "shake", handicap=-HEAD_START)]
+    if best.parameters and problem.belief_in(best.family) > SURE:
+        return []
+    start = problem.best_of([x for x in earlier if not x.parameters]).psf
+    return [Candidate(refined(problem, start), "shake", handicap=-HEAD_START)]

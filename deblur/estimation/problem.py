@@ -84,12 +84,16 @@ class Problem:
             self._scorer = CandidateScorer(self.levels, self.size, self.psf_length, self.restore)
         return self._scorer
 
+    def belief_in(self, family: Family) -> float:
+        return 1.0 if family == self.family else self.verdict.probabilities.get(family, 0)
+
     def best_of(self, candidates: Sequence[Candidate]) -> Candidate:
         scorer = self.scorer
 
         def cost(candidate: Candidate) -> float:
-            belief = self.verdict.probabilities.get(candidate.family, 0)
-            head_start = PRIOR_WEIGHT * belief if candidate.parameters else 0
+            head_start = (
+                PRIOR_WEIGHT * self.belief_in(candidate.family) if candidate.parameters else 0
+            )
             return scorer.score(candidate.psf).cost + candidate.handicap - head_start
 
         return candidates[int(np.argmin(threads.parallel_map(cost, candidates)))]
