@@ -19,8 +19,9 @@ from deblur.estimation import (
 )
 from deblur.estimation.candidates import Candidate, Explanation
 from deblur.estimation.families import ParametricPSF
+from deblur.estimation.kernel_update import scatter
 from deblur.estimation.patch_grid import FEWEST, PatchGrid
-from deblur.estimation.problem import Problem
+from deblur.estimation.problem import MOST_SCATTER, Problem
 from deblur.psf.camera_path import FORWARD, ROLL
 from deblur.psf.geometry import normalised, reframed, rescaled
 
@@ -87,6 +88,8 @@ def explain(problem: Problem) -> Explanation:
         return Explanation.not_found()
     winner = problem.best_of(found)
     judgement = problem.scorer.score(winner.psf).judgement
+    if scatter(winner.psf) > MOST_SCATTER:
+        judgement = replace(judgement, confidence=0.0, log_error=0.0)
     may_have_turned = problem.may_vary and _may_have_turned(problem, winner, judgement)
     if may_have_turned and (turning := explain_by_path(problem, winner.psf)):
         return turning

@@ -11,7 +11,7 @@ from deblur.core import threads
 from deblur.estimation import edge_step, l0_refinement
 from deblur.estimation.candidates import NO_BLUR, Candidate
 from deblur.estimation.families import extent
-from deblur.estimation.kernel_update import flattened, likeness, pruned_and_centred
+from deblur.estimation.kernel_update import flattened, likeness, pruned_and_centred, scatter
 from deblur.estimation.l0_refinement import L0Thresholds
 from deblur.estimation.problem import Problem
 from deblur.estimation.pyramid import STEP, PyramidLevel
@@ -66,7 +66,6 @@ INITIAL_PIXELS, EDGE_PIXELS, FINAL_PIXELS = 60_000, 140_000, 220_000
 EXTRA_FIRST_STEPS = 2
 SHORTEST_REFINED = 5
 FINAL_L0_STEPS = (5, 4)
-MOST_LENGTH = 2.2  # times the classifier's size, for regions: a failed search may sprawl
 ROUGH_HANDICAP = 0.03  # the critic likes the smooth result of a PSF that is too thick
 FIRM_HANDICAP = 0.02  # the likelihood barely misses a tail that firm thresholds cut off
 ROUGH_LOG_ODDS = 1.8  # the most that a rough PSF can say of the tone curve
@@ -103,7 +102,7 @@ def _best_start(level: PyramidLevel, starts: list[np.ndarray]) -> np.ndarray:
     def cost(psf: np.ndarray) -> float:
         agreement = max(likeness(psf, other) for other in starts if other is not psf)
         peakedness = np.log(np.sum(psf**2) * extent(psf))
-        prior = PEAKEDNESS_WEIGHT * peakedness - AGREEMENT_WEIGHT * agreement
+        prior = PEAKEDNESS_WEIGHT * peakedness - AGREEMENT_WEIGHT * agreement + scatter(psf)
         return scorer.neg_log_likelihood(psf) + prior
 
     return starts[np.argmin(threads.parallel_map(cost, starts))]
@@ -150,7 +149,7 @@ def _candidates(problem: Problem, rough: np.ndarray) -> list[Candidate]:
 
 def fit(problem: Problem, earlier: Sequence[Candidate]) -> list[Candidate]:
     rough = _coarse_to_fine(problem, LONG_SEARCH if problem.size > VERY_LONG_BLUR else USUAL_SEARCH)
-    problem.psf_length = min(max(rough.shape), round(MOST_LENGTH * problem.size) + 8)
+    problem.rough = rough
     return _candidates(problem, rough)
 
 

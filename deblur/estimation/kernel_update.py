@@ -14,6 +14,7 @@ ITERATIONS = 24
 RIDGE = 0.003  # of the edges' energy: holds what they leave undetermined to the last estimate
 FAINT = 0.03  # of the smoothed peak: below this is noise
 ISLAND = 0.015  # of the light: a detached piece with less is noise
+BRIDGED = 4  # pixels: a quick stretch of the path may be too faint to show
 FLATTENING = 0.9
 LEAST_GROWTH = 6  # pixels on each side
 
@@ -100,6 +101,15 @@ def pruned(psf: np.ndarray, faint: float = FAINT, island: float = ISLAND) -> np.
     light[0] = 0
     kept = light >= min(island, light.max())
     return normalised(psf * kept[labels] * (psf > 0.1 * faint * psf.max()))
+
+
+def scatter(psf: np.ndarray) -> float:
+    """The share of the light that lies apart from the largest piece. A camera's path is one piece,
+    whereas a search that has failed copies the scene's own pattern."""
+    bright = (psf > FAINT * psf.max()).astype(np.uint8)
+    _, labels = cv2.connectedComponents(cv2.dilate(bright, np.ones((BRIDGED, BRIDGED))))
+    light = np.bincount(labels.ravel(), (psf * bright).ravel())
+    return float(1 - light.max() / light.sum())
 
 
 def pruned_and_centred(psf: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from deblur.analysis.light import Light
 from deblur.assessment.critic import Judgement
 from deblur.core import boxes, threads
 from deblur.estimation.likelihood import neg_log_likelihood
-from deblur.estimation.scoring import RegionRestorer, Score, is_clipped, judged
+from deblur.estimation.scoring import RegionRestorer, Score, judged, likelihood_weight
 from deblur.psf.camera_path import CameraPath
 from deblur.psf.geometry import normalised, trimmed
 
@@ -59,4 +59,6 @@ class PatchGrid:
 
     def score(self, psfs: list[np.ndarray], restore: RegionRestorer) -> Score:
         judgement = self.judgement(psfs, restore)
-        return Score(self.neg_log_likelihood(psfs), judgement, is_clipped(self.regions))
+        return Score(
+            self.neg_log_likelihood(psfs), judgement, likelihood_weight(self.regions, lambda: 0.0)
+        )

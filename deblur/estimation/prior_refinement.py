@@ -7,6 +7,7 @@ result has fewer of those errors.
 from collections.abc import Sequence
 from functools import partial
 
+import cv2
 import numpy as np
 
 from deblur.analysis.light import Light
@@ -21,7 +22,8 @@ from deblur.operators.periodic import PeriodicModel
 from deblur.operators.uniform import convolve
 from deblur.psf.geometry import balanced, normalised, reframed
 
-STEPS = 4
+FEWEST_STEPS, MOST_STEPS = 3, 12
+SETTLED = 0.013  # of the light, moved in one step
 MOMENTUM = 0.7
 STRENGTH = 3  # of the prior: a scene that fitted the noise too would hold the PSF where it is
 GROWTH = 3  # pixels on each side
@@ -45,16 +47,23 @@ def edge_data(region: Light, psf: np.ndarray, problem: Problem) -> EdgeData:
     return EdgeData(edges[:, None], gradients(residual[None]) * (usable / slope))
 
 
+def _moved_light(before: np.ndarray, after: np.ndarray) -> float:
+    """By more than a pixel or so: the path's width never quite settles."""
+    return float(abs(cv2.GaussianBlur(after - before, (0, 0), 1.5)).sum() / 2)
+
+
 def refined(problem: Problem, psf: np.ndarray) -> np.ndarray:
     level = problem.finest
     regions = level.regions(max(psf.shape), PIXELS)
     support = tuple(min(n + 2 * GROWTH, level.longest) for n in psf.shape)
     psf = previous = normalised(reframed(psf, support))
-    for _ in range(STEPS):
+    for step in range(1, MOST_STEPS + 1):
         ahead = normalised((psf + MOMENTUM * (psf - previous)).clip(0))
         data = threads.parallel_map(partial(edge_data, psf=ahead, problem=problem), regions)
         found = kernel_update.updated(ahead, data, support)
         previous, psf = psf, kernel_update.pruned(found, FAINT, ISLAND)
+        if step >= FEWEST_STEPS and _moved_light(previous, psf) < SETTLED:
+            break
     return balanced(psf)
 
 

@@ -13,6 +13,7 @@ from deblur.core.tone import ToneCurve
 from deblur.estimation import tone_curve
 from deblur.estimation.candidates import Candidate
 from deblur.estimation.families import Family
+from deblur.estimation.kernel_update import scatter
 from deblur.estimation.pyramid import PyramidLevel, pyramid
 from deblur.estimation.scoring import CandidateScorer, RegionRestorer
 
@@ -23,6 +24,7 @@ UNDECIDED = ToneCurve(1.5)  # near enough to either answer for the coarse levels
 CURVE_PIXELS = 160_000
 CURVE_TOLERANCE = 0.25  # a smaller change of the exponent is not worth new levels
 USELESS = -0.1  # in log error
+SCATTER_WEIGHT, MOST_SCATTER = 0.3, 0.55
 PRIOR_WEIGHT = 0.15  # the head start, in cost, of a simple family that the classifier is sure of
 
 
@@ -44,7 +46,9 @@ class Problem:
 
     def __post_init__(self) -> None:
         self.size = min(self.verdict.size or SLIGHT, self.longest)
-        self.psf_length = round(self.size)  # until a fitter knows better; it sizes the regions
+        self.rough = np.eye(round(self.size) | 1) / (
+            round(self.size) | 1
+        )  # until a fitter knows better
         self.forget_curve()
 
     def forget_curve(self) -> None:
@@ -52,7 +56,7 @@ class Problem:
         self._assume(self.curve or UNDECIDED)
 
     def _assume(self, curve: ToneCurve) -> None:
-        light = self.light_under(curve)
+        light = self.light_under(curve).without_paper(self.size)
         self.frame = light.values.shape
         levels = pyramid(light, self.noise, COARSEST_BLUR / self.size, self.longest)
         self.levels = [x for x in levels if x.scale * self.size <= LONGEST_WORKED] or levels[:1]
@@ -81,7 +85,7 @@ class Problem:
     @property
     def scorer(self) -> CandidateScorer:
         if self._scorer is None:
-            self._scorer = CandidateScorer(self.levels, self.size, self.psf_length, self.restore)
+            self._scorer = CandidateScorer(self.levels, self.size, self.rough, self.restore)
         return self._scorer
 
     def belief_in(self, family: Family) -> float:
@@ -94,10 +98,12 @@ class Problem:
             head_start = (
                 PRIOR_WEIGHT * self.belief_in(candidate.family) if candidate.parameters else 0
             )
-            return scorer.score(candidate.psf).cost + candidate.handicap - head_start
+            handicap = candidate.handicap + SCATTER_WEIGHT * scatter(candidate.psf)
+            return scorer.score(candidate.psf).cost + handicap - head_start
 
         return candidates[int(np.argmin(threads.parallel_map(cost, candidates)))]
 
     def defies(self, candidates: Sequence[Candidate]) -> bool:
         """Whether even the best of them would do no good."""
-        return self.scorer.score(self.best_of(candidates).psf).judgement.log_error > USELESS
+        psf = self.best_of(candidates).psf
+        return self.scorer.score(psf).judgement.log_error > USELESS or scatter(psf) > MOST_SCATTER

@@ -11,15 +11,18 @@ from deblur.analysis.light import Light
 from deblur.assessment.critic import Judgement, judge
 from deblur.core import threads
 from deblur.core.arrays import Shape
+from deblur.estimation.candidates import NO_BLUR
 from deblur.estimation.likelihood import neg_log_likelihood
 from deblur.estimation.pyramid import PyramidLevel
 from deblur.psf.geometry import rescaled
 
 SCORED_PIXELS = 120_000
+MOST_LENGTH = 2.2  # times the classifier's size, for regions: a failed search may sprawl
 COARSE_SIZE = 8  # pixels that the blur must still span on the coarser level
 FINE_WEIGHT = 0.3
 CRITIC_WEIGHT = 0.1
-CLIPPED_SHARE, CLIPPED_WEIGHT = 0.002, 0.1  # clipped light breaks the likelihood's linear model
+CLIPPED_SHARE, CLIPPED_WEIGHT = 0.002, 0.1
+CLIPPED_LEADS = (0.2, 0.6)
 
 
 class RestoredRegion(NamedTuple):
@@ -61,16 +64,19 @@ class KernelScorer:
 class Score:
     neg_log_likelihood: float
     judgement: Judgement
-    is_clipped: bool
+    likelihood_weight: float
 
     @property
     def cost(self) -> float:
-        weight = CLIPPED_WEIGHT if self.is_clipped else 1
-        return weight * self.neg_log_likelihood + CRITIC_WEIGHT * self.judgement.log_error
+        by_critic = CRITIC_WEIGHT * self.judgement.log_error
+        return self.likelihood_weight * self.neg_log_likelihood + by_critic
 
 
-def is_clipped(regions: list[Light]) -> bool:
-    return bool(np.mean([region.saturated.mean() for region in regions]) > CLIPPED_SHARE)
+def likelihood_weight(regions: list[Light], lead: Callable[[], float]) -> float:
+    """Clipped light may break the linear model; then no PSF has much of a `lead` over no blur."""
+    if np.mean([region.saturated.mean() for region in regions]) <= CLIPPED_SHARE:
+        return 1.0
+    return float(np.interp(lead(), CLIPPED_LEADS, (CLIPPED_WEIGHT, 1)))
 
 
 class CandidateScorer:
@@ -78,8 +84,9 @@ class CandidateScorer:
     it in, as can light trails. So the critic also judges a sample that is restored with each."""
 
     def __init__(
-        self, levels: list[PyramidLevel], size: float, length: int, restore: RegionRestorer
+        self, levels: list[PyramidLevel], size: float, rough: np.ndarray, restore: RegionRestorer
     ) -> None:
+        length = min(max(rough.shape), round(MOST_LENGTH * size) + 8)
         # A coarser level sees past the noise and compression of real cameras.
         coarse = next((x for x in levels[-3:] if x.scale * size >= COARSE_SIZE), levels[-1])
         self._shrink, self._restore = coarse.scale / levels[-1].scale, restore
@@ -87,6 +94,10 @@ class CandidateScorer:
         self._coarse = KernelScorer(coarse, round(length * self._shrink), SCORED_PIXELS)
         self._length = length
         self._scores: dict[tuple[Shape, bytes], Score] = {}
+        self._weight = likelihood_weight(
+            self.fine.regions,
+            lambda: self.neg_log_likelihood(NO_BLUR) - self.neg_log_likelihood(rough),
+        )
 
     def coarse_neg_log_likelihood(self, psf: np.ndarray) -> float:
         return self._coarse.neg_log_likelihood(rescaled(psf, self._shrink))
@@ -101,6 +112,7 @@ class CandidateScorer:
     def score(self, psf: np.ndarray) -> Score:
         key = psf.shape, psf.tobytes()
         if key not in self._scores:
-            clipped = is_clipped(self.fine.regions)
-            self._scores[key] = Score(self.neg_log_likelihood(psf), self._judgement(psf), clipped)
+            self._scores[key] = Score(
+                self.neg_log_likelihood(psf), self._judgement(psf), self._weight
+            )
         return self._scores[key]
