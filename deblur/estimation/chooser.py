@@ -21,7 +21,7 @@ from deblur.estimation.candidates import Candidate, Explanation
 from deblur.estimation.families import ParametricPSF
 from deblur.estimation.kernel_update import scatter
 from deblur.estimation.patch_grid import FEWEST, PatchGrid
-from deblur.estimation.problem import MOST_SCATTER, Problem
+from deblur.estimation.problem import GOOD, MOST_SCATTER, Problem
 from deblur.psf.camera_path import FORWARD, ROLL
 from deblur.psf.geometry import normalised, reframed, rescaled
 
@@ -40,7 +40,7 @@ LEAST_CONFIDENCE = 0.2  # of the critic, in the winner
 SURE_LOG_ERROR = -0.3  # over the input's
 # A path is tried from this drift. Noise makes less than the first; the second is for a PSF that
 # already does well.
-LEAST_DRIFT, LARGE_DRIFT, GOOD_LOG_ERROR = 0.003, 0.03, -1.45
+LEAST_DRIFT, LARGE_DRIFT = 0.005, 0.03
 MUCH_WORSE = 0.3  # in log error: the path has grown a false branch
 SMALLEST_FOR_PATH, LEAST_CORNER_TRAVEL = 128, 2.5  # pixels
 SMALL_FRAME = 300  # pixels: a slight roll moves nothing in it
@@ -102,7 +102,7 @@ def _may_have_turned(problem: Problem, winner: Candidate, judgement: Judgement) 
         return False
     if not {winner.family, problem.verdict.kind} & {"shake", "motion"}:
         return False
-    does_well = winner.parameters or judgement.log_error < GOOD_LOG_ERROR
+    does_well = winner.parameters or judgement.log_error < GOOD
     is_small = min(problem.frame) < SMALL_FRAME
     least = LARGE_DRIFT if does_well or is_small else LEAST_DRIFT
     return camera_motion.trial_drift(problem, winner.psf) > least

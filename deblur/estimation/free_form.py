@@ -13,7 +13,7 @@ from deblur.estimation.candidates import NO_BLUR, Candidate
 from deblur.estimation.families import extent
 from deblur.estimation.kernel_update import flattened, likeness, pruned_and_centred, scatter
 from deblur.estimation.l0_refinement import L0Thresholds
-from deblur.estimation.problem import Problem
+from deblur.estimation.problem import GOOD, USELESS, Problem
 from deblur.estimation.pyramid import STEP, PyramidLevel
 from deblur.estimation.scoring import KernelScorer
 from deblur.psf.geometry import balanced, rescaled
@@ -66,6 +66,7 @@ INITIAL_PIXELS, EDGE_PIXELS, FINAL_PIXELS = 60_000, 140_000, 220_000
 EXTRA_FIRST_STEPS = 2
 SHORTEST_REFINED = 5
 FINAL_L0_STEPS = (5, 4)
+SPRAWLED, CONFINED = 0.4, 2.2  # past this scatter, a PSF is held to so many times its seeming size
 ROUGH_HANDICAP = 0.03  # the critic likes the smooth result of a PSF that is too thick
 FIRM_HANDICAP = 0.02  # the likelihood barely misses a tail that firm thresholds cut off
 ROUGH_LOG_ODDS = 1.8  # the most that a rough PSF can say of the tone curve
@@ -155,8 +156,10 @@ def fit(problem: Problem, earlier: Sequence[Candidate]) -> list[Candidate]:
 
 def retry(problem: Problem, earlier: Sequence[Candidate]) -> list[Candidate]:
     """By the more thorough search, for a shake that nothing has explained."""
-    is_worthwhile = problem.verdict.kind == "shake" and problem.size <= VERY_LONG_BLUR
-    if not (is_worthwhile and problem.defies(earlier)):
+    if problem.verdict.kind != "shake" or problem.size > VERY_LONG_BLUR:
         return []
-    problem.forget_curve()
+    has_sprawled = scatter(problem.rough) > SPRAWLED
+    if not problem.defies(earlier, GOOD if has_sprawled else USELESS):
+        return []
+    problem.forget_curve(CONFINED * problem.size if has_sprawled else np.inf)
     return _candidates(problem, _coarse_to_fine(problem, LONG_SEARCH))

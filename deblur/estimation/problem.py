@@ -23,7 +23,7 @@ LONGEST_WORKED = 85  # a longer blur is found on a smaller copy, and enlarged
 UNDECIDED = ToneCurve(1.5)  # near enough to either answer for the coarse levels
 CURVE_PIXELS = 160_000
 CURVE_TOLERANCE = 0.25  # a smaller change of the exponent is not worth new levels
-USELESS = -0.1  # in log error
+USELESS, GOOD = -0.1, -1.45  # in log error
 SCATTER_WEIGHT, MOST_SCATTER = 0.3, 0.55
 PRIOR_WEIGHT = 0.15  # the head start, in cost, of a simple family that the classifier is sure of
 
@@ -51,14 +51,16 @@ class Problem:
         )  # until a fitter knows better
         self.forget_curve()
 
-    def forget_curve(self) -> None:
-        """Unless it was given. One that a wrong PSF suggested would mislead a new search."""
+    def forget_curve(self, longest: float = np.inf) -> None:
+        """Unless it was given. One that a wrong PSF suggested would mislead a new search, whose
+        PSF may span `longest` pixels."""
+        self._confined = min(longest, self.longest)
         self._assume(self.curve or UNDECIDED)
 
     def _assume(self, curve: ToneCurve) -> None:
         light = self.light_under(curve).without_paper(self.size)
         self.frame = light.values.shape
-        levels = pyramid(light, self.noise, COARSEST_BLUR / self.size, self.longest)
+        levels = pyramid(light, self.noise, COARSEST_BLUR / self.size, self._confined)
         self.levels = [x for x in levels if x.scale * self.size <= LONGEST_WORKED] or levels[:1]
         self._scorer: CandidateScorer | None = None
 
@@ -103,7 +105,7 @@ class Problem:
 
         return candidates[int(np.argmin(threads.parallel_map(cost, candidates)))]
 
-    def defies(self, candidates: Sequence[Candidate]) -> bool:
-        """Whether even the best of them would do no good."""
+    def defies(self, candidates: Sequence[Candidate], wanted: float = USELESS) -> bool:
+        """Whether even the best of them would leave more than the `wanted` log error."""
         psf = self.best_of(candidates).psf
-        return self.scorer.score(psf).judgement.log_error > USELESS or scatter(psf) > MOST_SCATTER
+        return self.scorer.score(psf).judgement.log_error > wanted or scatter(psf) > MOST_SCATTER
