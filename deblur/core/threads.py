@@ -11,7 +11,6 @@ from functools import cache
 from threading import Lock
 from typing import Any
 
-
 MOST_THREADS = 1024  # they start only as needed
 
 _share: ContextVar[int | None] = ContextVar("share", default=None)

@@ -65,7 +65,7 @@ FIRM = PathSchedule(8, 0.65, 0.01, faint=0.07)
 ROLLED_SEARCHES = (PathSearch(True, FIRM, (FIRM, FIRM)), SEARCHES[0])
 SURE_LOG_ERROR = -1.0  # by the critic, after which no other search is tried
 FINEST = PathSchedule(2, 0.92, 0.004, forward=True)
-LAST = PathSchedule(0, 1, 0, l0_rounds=2, prior_rounds=3, forward=True)
+LAST = PathSchedule(0, 1, 0, prior_rounds=3, forward=True)
 TRIAL, TRIAL_SIZE = PathSchedule(3, 1, 0.006, forward=True), 14
 JUDGED_LENGTH = 30  # pixels; the same for every search, so that all are judged on the same patches
 PERSPECTIVES = (0.0, 0.25, 0.5, 0.9)

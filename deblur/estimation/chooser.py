@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from deblur.assessment.critic import Judgement
-from deblur.assessment.local_blur import Roll
 from deblur.assessment.verdict import VERY_LONG_BLUR
 from deblur.estimation import (
     camera_motion,
@@ -16,13 +15,13 @@ from deblur.estimation import (
     parametric,
     prior_refinement,
     two_tone,
+    varying_blur,
 )
 from deblur.estimation.candidates import Candidate, Explanation
 from deblur.estimation.families import ParametricPSF
 from deblur.estimation.kernel_update import scatter
-from deblur.estimation.patch_grid import FEWEST, PatchGrid
 from deblur.estimation.problem import GOOD, MOST_SCATTER, Problem
-from deblur.psf.camera_path import FORWARD, ROLL
+from deblur.estimation.scoring import LEAST_CONFIDENCE
 from deblur.psf.geometry import normalised, reframed, rescaled
 
 # A fitter is given the problem and the earlier fitters' candidates.
@@ -36,16 +35,11 @@ FITTERS: tuple[Fitter, ...] = (
     prior_refinement.fit,
 )
 
-LEAST_CONFIDENCE = 0.2  # of the critic, in the winner
 SURE_LOG_ERROR = -0.3  # over the input's
 # A path is tried from this drift. Noise makes less than the first; the second is for a PSF that
 # already does well.
 LEAST_DRIFT, LARGE_DRIFT = 0.005, 0.03
-MUCH_WORSE = 0.3  # in log error: the path has grown a false branch
-SMALLEST_FOR_PATH, LEAST_CORNER_TRAVEL = 128, 2.5  # pixels
 SMALL_FRAME = 300  # pixels: a slight roll moves nothing in it
-PATH_HANDICAP = 0.005  # for its many more unknowns
-DRIFT_WEIGHT = 1.0  # noise makes no drift, so it is evidence for a path
 RESEMBLANCE = 0.05  # the share of its OTF by which a free form may miss a family that names it
 
 
@@ -91,8 +85,8 @@ def explain(problem: Problem) -> Explanation:
     if scatter(winner.psf) > MOST_SCATTER:
         judgement = replace(judgement, confidence=0.0, log_error=0.0)
     may_have_turned = problem.may_vary and _may_have_turned(problem, winner, judgement)
-    if may_have_turned and (turning := explain_by_path(problem, winner.psf)):
-        return turning
+    if may_have_turned and (varying := varying_blur.explain(problem, winner.psf)):
+        return varying
     return _if_trusted(judgement, _at_full_size(problem, winner))
 
 
@@ -106,34 +100,3 @@ def _may_have_turned(problem: Problem, winner: Candidate, judgement: Judgement) 
     is_small = min(problem.frame) < SMALL_FRAME
     least = LARGE_DRIFT if does_well or is_small else LEAST_DRIFT
     return camera_motion.trial_drift(problem, winner.psf) > least
-
-
-def explain_by_path(
-    problem: Problem, rival: np.ndarray, roll: Roll | None = None
-) -> Explanation | None:
-    """None unless the camera turned, and its path beats the one PSF `rival` across the frame."""
-    if min(problem.finest.light.values.shape) < SMALLEST_FOR_PATH:
-        return None
-    path = camera_motion.fit(problem, rival, roll).rescaled(problem.finest.light.values.shape)
-    if path.corner_travel() < LEAST_CORNER_TRAVEL:
-        return None
-    grid = PatchGrid.on(problem.finest.light, path.length, FEWEST)
-    varying, uniform = (
-        grid.score(psfs, problem.restore) for psfs in (grid.psfs(path), [rival] * len(grid.regions))
-    )
-    cost = varying.cost + PATH_HANDICAP - DRIFT_WEIGHT * path.drift()
-    is_much_worse = varying.judgement.log_error > uniform.judgement.log_error + MUCH_WORSE
-    if cost > uniform.cost or is_much_worse or varying.judgement.confidence < LEAST_CONFIDENCE:
-        return None
-    field = path.field(problem.frame)
-    if max(field.shape) > problem.longest:
-        return None
-    corners = [field.at(y, x) for y in (0, field.frame[0]) for x in (0, field.frame[1])]
-    centre, corner = families.extent(field.central), max(map(families.extent, corners))
-    motion = f"{path.roll_degrees():.1f} degrees of roll"
-    if path.travel(FORWARD) > path.travel(ROLL) / 2:
-        motion += " and forward motion"
-    words = (
-        f"camera shake with {motion}, {centre:.0f} px at the centre and {corner:.0f} at the corners"
-    )
-    return Explanation(field, "shake", words, centre)

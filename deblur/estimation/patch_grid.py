@@ -19,6 +19,10 @@ FEWEST, MOST = 3, 5  # along a side of the frame
 NEGLIGIBLE = 1e-4  # of a PSF's light
 
 
+def tidied(psf: np.ndarray) -> np.ndarray:
+    return trimmed(normalised(psf * (psf > NEGLIGIBLE)))
+
+
 @dataclass(frozen=True)
 class PatchGrid:
     places: np.ndarray  # (patch, 2), of their centres
@@ -39,7 +43,7 @@ class PatchGrid:
         return cls(np.array(corners) + (np.array(sides) - 1) / 2, regions)
 
     def psfs(self, path: CameraPath) -> list[np.ndarray]:
-        return [trimmed(normalised(psf * (psf > NEGLIGIBLE))) for psf in path.psfs(self.places)]
+        return [tidied(psf) for psf in path.psfs(self.places)]
 
     def neg_log_likelihood(self, psfs: list[np.ndarray]) -> float:
         def in_patch(pair: tuple[Light, np.ndarray]) -> float:

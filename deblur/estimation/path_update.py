@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from deblur.core import fft, threads
+from deblur.core import fft
 from deblur.estimation import kernel_update
 from deblur.estimation.kernel_update import EdgeData
 from deblur.psf.camera_path import CameraPath, bilinear_basis, support_of
@@ -41,14 +41,10 @@ def updated(
     moves = path.displacements(places, free)
     lags = kernel_update.lag_grid(support_of(moves))
     basis = bilinear_basis(moves, lags)
-    found = threads.parallel_map(lambda x: kernel_update.correlations(x, lags), data)
-    autocorrelation, correlation = np.concatenate(found, axis=1)
-    # Each patch counts by the root of its edges' energy, so that none rules.
-    energy = autocorrelation[:, :1, :1]
-    say = (energy + 0.01 * energy.mean() + 1e-12) ** -0.5
-    curvature = (fft.rfftn(autocorrelation, 2).real.clip(0) + RIDGE * energy) * say
+    autocorrelation, correlation = kernel_update.evened_correlations(data, lags)
+    curvature = fft.rfftn(autocorrelation, 2).real.clip(0) + RIDGE * autocorrelation[:, :1, :1]
     correlate, transposed = fft.periodic_filter(curvature, lags), basis.T
-    pull = transposed @ (correlation * say).ravel()
+    pull = transposed @ correlation.ravel()
 
     def hessian(step: np.ndarray) -> np.ndarray:
         return transposed @ correlate((basis @ step).reshape(-1, *lags)).ravel()

@@ -22,7 +22,7 @@ from deblur.operators.periodic import PeriodicModel
 from deblur.operators.uniform import convolve
 from deblur.psf.geometry import balanced, normalised, reframed
 
-FEWEST_STEPS, MOST_STEPS = 3, 12
+FEWEST_STEPS, MOST_STEPS = 3, 9
 SETTLED = 0.013  # of the light, moved in one step
 MOMENTUM = 0.7
 STRENGTH = 3  # of the prior: a scene that fitted the noise too would hold the PSF where it is

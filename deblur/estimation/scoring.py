@@ -18,6 +18,7 @@ from deblur.psf.geometry import rescaled
 
 SCORED_PIXELS = 120_000
 MOST_LENGTH = 2.2  # times the classifier's size, for regions: a failed search may sprawl
+LEAST_CONFIDENCE = 0.2  # of the critic, in a winner
 COARSE_SIZE = 8  # pixels that the blur must still span on the coarser level
 FINE_WEIGHT = 0.3
 CRITIC_WEIGHT = 0.1

@@ -19,7 +19,7 @@ from deblur.core.boxes import Box
 from deblur.core.errors import DeblurError
 from deblur.core.picture import Picture
 from deblur.core.tone import IDENTITY, SRGB, ToneCurve
-from deblur.estimation import chooser, moving_subject
+from deblur.estimation import chooser, moving_subject, varying_blur
 from deblur.estimation.candidates import NO_BLUR, Explanation
 from deblur.estimation.defocus_map import defocus_field
 from deblur.estimation.families import Family
@@ -136,7 +136,7 @@ class Blind:
         if is_blurred:
             found = chooser.explain(problem)
         else:
-            found = chooser.explain_by_path(problem, NO_BLUR, roll) or already_sharp
+            found = varying_blur.explain(problem, NO_BLUR, roll) or already_sharp
             found = replace(found, seemed_sharp=True)
         return found.placed(grey.box, grey.whole.shape)
 

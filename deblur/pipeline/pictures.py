@@ -20,7 +20,6 @@ from deblur.pipeline import advice, bayer, history, no_data, pages, psf_sources
 from deblur.pipeline.layout import as_psfs
 from deblur.psf.camera_path import FOCAL_LENGTHS
 
-
 _signature = functools.cache(inspect.signature)
 
 

@@ -9,7 +9,6 @@ import torch.multiprocessing  # tensors then travel through shared memory
 
 from deblur.core import threads
 
-
 _inherited: dict[str, Callable[..., Any]] = {}
 
 
