@@ -37,7 +37,7 @@ class Exposure:
     mean: float
 
     @classmethod
-    def of(cls, levels: Levels, curve: ToneCurve) -> "Exposure":
+    def of(cls, levels: Levels, curve: ToneCurve) -> Exposure:
         def light(stored: float) -> float:
             return float(curve.to_light(np.array(stored)))
 
@@ -46,7 +46,7 @@ class Exposure:
             ceiling = min(ceiling or math.inf, CLIPPED * curve.white)
         return cls(curve, light(levels.least), ceiling and light(ceiling), light(levels.mean))
 
-    def centred(self) -> tuple["Exposure", float]:
+    def centred(self) -> tuple[Exposure, float]:
         """The same for stored values less a shift, which single precision then holds better."""
         shift = self.mean if self.curve.is_identity else 0.0
         ceiling = None if self.ceiling is None else self.ceiling - shift

@@ -35,7 +35,9 @@ def best_windows(
     while len(chosen) < count and np.isfinite(best := means.max()):
         place = np.unravel_index(means.argmax(), means.shape)
         starts = [min(int(i) * cell, n - m) for i, n, m in zip(place, shape, size, strict=True)]
-        chosen.append((tuple(slice(a, a + n) for a, n in zip(starts, size, strict=True)), best))
+        chosen.append(
+            (tuple(slice(a, a + n) for a, n in zip(starts, size, strict=True)), float(best))
+        )
         reach = [3 * span // 4 for span in spans]
         near = (slice(max(int(i) - n, 0), i + n + 1) for i, n in zip(place, reach, strict=True))
         means[tuple(near)] = -np.inf

@@ -24,14 +24,14 @@ class Light:
     curve: ToneCurve
 
     @classmethod
-    def of(cls, channels: Iterable[np.ndarray], curve: ToneCurve) -> "Light":
+    def of(cls, channels: Iterable[np.ndarray], curve: ToneCurve) -> Light:
         """From stored values. Each channel is bent and clipped alone, so each is unbent alone."""
         planes = np.stack(list(channels))
         values = curve.to_light(planes).mean(0, np.float32)
         return cls(values, np.asarray((planes >= CLIPPED).mean(0, np.float32)), curve)
 
     @classmethod
-    def stacked(cls, parts: Sequence["Light"]) -> "Light":
+    def stacked(cls, parts: Sequence[Light]) -> Light:
         values, saturated = np.stack([x.values for x in parts]), [x.saturated for x in parts]
         return cls(values, np.stack(saturated), parts[0].curve)
 
@@ -39,7 +39,7 @@ class Light:
     def stored(self) -> np.ndarray:
         return self.curve.to_stored(self.values)
 
-    def without_paper(self, blur_size: float) -> "Light":
+    def without_paper(self, blur_size: float) -> Light:
         """White paper is not clipped: ink's blur reaches it gently, where an overexposed sky's
         would go on rising far beyond white."""
         if self.saturated[::4, ::4].mean() < LEAST_PAPER:
@@ -53,10 +53,10 @@ class Light:
         is_paper = slope * min(blur_size, PAPER_BLUR) < STEEPEST_INK
         return Light(self.values, 0 * self.saturated, self.curve) if is_paper else self
 
-    def part(self, box: Box) -> "Light":
+    def part(self, box: Box) -> Light:
         return Light(self.values[box], self.saturated[box], self.curve)
 
-    def shrunk(self, factor: float) -> "Light":
+    def shrunk(self, factor: float) -> Light:
         values, saturated = (
             cv2.resize(plane, None, None, factor, factor, cv2.INTER_AREA)
             for plane in (self.values, self.saturated)

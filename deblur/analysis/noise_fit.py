@@ -37,7 +37,7 @@ def filled(sample: np.ndarray) -> np.ndarray:
 
 
 def spectrum_samples(source: Source, psf: np.ndarray) -> list[np.ndarray]:
-    size = tuple(map(min, sample_size(psf), source.shape))
+    size = tuple(map(min, sample_size(psf), source.shape, strict=True))
     samples = source.samples(size, int(np.clip(SAMPLED_PIXELS // np.prod(size), 2, 9)))
     return [filled(sample) for sample in samples]
 

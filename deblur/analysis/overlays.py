@@ -52,7 +52,7 @@ def find_overlays(stored: np.ndarray, psf_length: int = 0) -> np.ndarray | None:
     likely = (odds > LIKELY).astype(np.uint8)
     joined = cv2.dilate(likely, np.ones((LETTER_GAP,) * 2))
     count, labels, statistics, _ = cv2.connectedComponentsWithStats(joined)
-    is_overlay = np.bincount(labels[sure], minlength=count) >= FEWEST_SURE
+    is_overlay = np.bincount(labels[sure].astype(int), minlength=count) >= FEWEST_SURE
     # The trail of a light looks like a letter, but is about as long as the blur.
     lengths = statistics[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(1) - LETTER_GAP
     is_overlay &= lengths >= max(SHORTEST, 1.6 * psf_length)

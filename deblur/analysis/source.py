@@ -67,7 +67,7 @@ class Source:
             return False
         return white == 255 or (self.channels == 3 and self.levels.span > white / 8)
 
-    def part(self, box: Box) -> "Source":
+    def part(self, box: Box) -> Source:
         """With the whole's levels, so that its samples are in the same units."""
         missing = None if self.missing is None else self.missing[boxes.trailing(box)]
         part = Source(self.pixels[boxes.trailing(box)], len(box), missing)
@@ -136,13 +136,13 @@ class Source:
 
     def spread_samples(self, size: Shape, count: int) -> list[np.ndarray]:
         """Up to `count` windows from all over the image, whatever they show."""
-        lattice = self._lattice(tuple(map(min, size, self.shape)))
+        lattice = self._lattice(tuple(map(min, size, self.shape, strict=True)))
         places = np.linspace(0, len(lattice) - 1, min(count, len(lattice))).round().astype(int)
         return [self.peek(lattice[place]).astype(np.float32) for place in places]
 
     def windows(self, size: Shape, count: int) -> list[Index]:
         """Up to `count` windows of much contrast."""
-        lattice = self._lattice(tuple(map(min, size, self.shape)))
+        lattice = self._lattice(tuple(map(min, size, self.shape, strict=True)))
         if len(lattice) > count:
             subsamples = (self._subsample(index, 1500) / self.levels.span for index in lattice)
             contrast = [x.std() * x.size if x.size else 0 for x in subsamples]

@@ -63,7 +63,7 @@ class Spectrum:
     def scene(self, laplacian: Array) -> Array:
         return _mixed(self.scene_weights, _scene_terms(laplacian))
 
-    def with_noise(self, added: float) -> "Spectrum":
+    def with_noise(self, added: float) -> Spectrum:
         """With white noise of this deviation besides."""
         white, *coloured = self.noise_weights
         effective = math.hypot(self.effective, added)

@@ -29,7 +29,7 @@ class Judgement:
     detail: float  # in the input, by which parts count towards `log_error`
 
     @classmethod
-    def pooled(cls, parts: Sequence["Judgement"]) -> "Judgement":
+    def pooled(cls, parts: Sequence[Judgement]) -> Judgement:
         """For the tiles of one picture."""
         confidence, improved, log_error, change, detail = np.transpose(sorted(map(astuple, parts)))
         return cls(

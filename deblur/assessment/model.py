@@ -40,7 +40,7 @@ class Model:
             np.savez_compressed(file, allow_pickle=False, version=VERSION, **described, **arrays)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Model":
+    def load(cls, path: str | os.PathLike[str]) -> Model:
         try:
             with Path(path).open("rb") as handle, np.load(handle, allow_pickle=False) as file:
                 if sum(entry.file_size for entry in file.zip.infolist()) > MOST_BYTES:

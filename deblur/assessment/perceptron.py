@@ -26,7 +26,7 @@ class Perceptron:
     activation: str = "relu"
 
     @classmethod
-    def random(cls, widths: list[int], activation: str, rng: np.random.Generator) -> "Perceptron":
+    def random(cls, widths: list[int], activation: str, rng: np.random.Generator) -> Perceptron:
         layers = [
             np.vstack([rng.normal(0, fan_in**-0.5, (fan_in, fan_out)), np.zeros(fan_out)])
             for fan_in, fan_out in pairwise(widths)
@@ -71,7 +71,9 @@ class Adam:
     usual_rate = 0.002
 
     def __init__(self) -> None:
-        self.steps, self.mean, self.square = 0, np.float32(0), np.float32(0)
+        self.steps = 0
+        self.mean: np.ndarray = np.zeros((), np.float32)
+        self.square: np.ndarray = np.zeros((), np.float32)
 
     def direction(self, gradient: np.ndarray) -> np.ndarray:
         self.steps += 1

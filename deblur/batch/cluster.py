@@ -44,7 +44,7 @@ def _connected(address: str) -> Iterator[Any]:
         ) from None
     try:
         client = Client(address, timeout=PATIENCE, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise DeblurError(
             f"No Dask scheduler answers at {address}; start one with: dask scheduler"
         ) from None
@@ -62,7 +62,7 @@ def _has_workers(client: Any) -> bool:
         return False
     try:
         return bool(client.nthreads())
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return False
 
 
@@ -106,7 +106,7 @@ def _record(client: Any, future: Any) -> Record | None:
 
 def run(
     task: Callable[..., Record], items: Sequence[Any], address: str
-) -> Generator[tuple[int, Record], None, None]:
+) -> Generator[tuple[int, Record]]:
     """Yield each item's index and record. The scheduler reruns what a lost worker had."""
     with _connected(address) as client:
         futures = client.map(

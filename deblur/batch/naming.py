@@ -22,7 +22,7 @@ class Job:
     companions: tuple[Path, ...] = ()  # further files that the picture is read from
     kept: frozenset[Path] = frozenset()  # targets that a resumed run leaves as they are
 
-    def under(self, folder: Path) -> "Job":
+    def under(self, folder: Path) -> Job:
         """The same job, with its relative paths starting at `folder`."""
         return replace(
             self,

@@ -98,7 +98,7 @@ def _stamps(path: Path) -> list[Stamp]:
         except OSError:
             encoded = _stamp_file(path).read_bytes()
         return [Stamp(**fields) for fields in json.loads(encoded)]
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return []
 
 

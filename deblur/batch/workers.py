@@ -22,7 +22,7 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREA
 DIED = "Its worker was killed, often for lack of memory; lower --memory or --jobs, and --resume."
 
 Task = Callable[..., Record]
-Results = Generator[tuple[int, Record], None, None]
+Results = Generator[tuple[int, Record]]
 
 _task: Any = None  # in a worker: sent once, for it may hold a large PSF
 

@@ -25,7 +25,7 @@ METHOD_SETTINGS = (
 )
 
 
-def _process(function: "Function", given: dict[str, Any]) -> int:
+def _process(function: Function, given: dict[str, Any]) -> int:
     from deblur.cli.runner import process
 
     return process(function, **given)

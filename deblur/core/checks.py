@@ -45,7 +45,7 @@ def literal[Word: str](name: str, value: Word, allowed: Any) -> Word:
 def generator(seed: Any) -> np.random.Generator:
     try:
         return np.random.default_rng(seed)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DeblurError(f"The seed is {seed}; give a whole number from 0 up.") from None
 
 

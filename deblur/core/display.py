@@ -19,7 +19,7 @@ SCREEN_GAMMA = 2.2
 BACKDROP = 128  # shows where a picture is transparent
 
 
-def plane(picture: "Picture") -> np.ndarray:
+def plane(picture: Picture) -> np.ndarray:
     """What to show: the colours of a picture, or a stack's maximum projection. Missing is NaN."""
     pixels, missing = picture.colours, picture.missing()
     if missing is not None:
@@ -34,13 +34,13 @@ def plane(picture: "Picture") -> np.ndarray:
     return pixels[..., :3] if is_colour else np.atleast_3d(pixels)[..., 0]
 
 
-def fitted(size: "Size", longest: int) -> "Size":
+def fitted(size: Size, longest: int) -> Size:
     """The size reduced, if need be, to `longest` pixels on its longer side."""
     factor = min(longest / max(size), 1)
     return max(round(size[0] * factor), 1), max(round(size[1] * factor), 1)
 
 
-def resized(values: np.ndarray, size: "Size") -> np.ndarray:
+def resized(values: np.ndarray, size: Size) -> np.ndarray:
     """Each new pixel is the mean of those that it covers."""
     if values.shape[1::-1] == size:
         return values
@@ -64,7 +64,7 @@ def _sample(values: np.ndarray, missing: np.ndarray | None = None) -> np.ndarray
     return sample[is_known] if is_known.any() else np.zeros(1)
 
 
-def value_range(picture: "Picture") -> tuple[float, float]:
+def value_range(picture: Picture) -> tuple[float, float]:
     """Roughly the least and the greatest value."""
     sample = _sample(picture.colours, picture.missing())
     return float(sample.min()), float(sample.max())
@@ -79,7 +79,7 @@ class Stretch:
     gamma: float = 1
 
     @classmethod
-    def of(cls, picture: "Picture") -> "Stretch":
+    def of(cls, picture: Picture) -> Stretch:
         """A photograph is shown as it is; a measurement fills the screen's range."""
         full_scale = dtypes.full_scale(picture.pixels)
         if picture.dtype in (np.uint8, np.bool_) or picture.mode == "cmyk":
@@ -104,7 +104,7 @@ class Stretch:
         return np.rint(shares * 255).astype(np.uint8)
 
 
-def rendered(picture: "Picture", stretch: Stretch, size: "Size") -> Image.Image:
+def rendered(picture: Picture, stretch: Stretch, size: Size) -> Image.Image:
     """The picture the right way up, with its colour profile if that still applies."""
     shown = stretch.applied(resized(plane(picture), size))
     if picture.alpha:

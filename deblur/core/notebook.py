@@ -19,11 +19,11 @@ PSF_SIDE = 120
 PNG_EFFORT = 6
 
 
-def _fitted(picture: "Picture", stretch: Stretch, longest: int) -> Image.Image:
+def _fitted(picture: Picture, stretch: Stretch, longest: int) -> Image.Image:
     return display.rendered(picture, stretch, display.fitted(picture.plane_size, longest))
 
 
-def _centre(picture: "Picture") -> "Picture":
+def _centre(picture: Picture) -> Picture:
     columns, rows = picture.plane_size
     width, height = min(columns, DETAIL), min(rows, DETAIL)
     return picture.cropped((columns - width) // 2, (rows - height) // 2, width, height)
@@ -42,11 +42,11 @@ def _row(figures: list[str]) -> str:
     return f'<div style="display:flex;gap:8px">{"".join(figures)}</div>'
 
 
-def picture_png(picture: "Picture") -> bytes:
+def picture_png(picture: Picture) -> bytes:
     return display.png(_fitted(picture, Stretch.of(picture), LONGEST_ALONE), PNG_EFFORT)
 
 
-def restoration_html(pictures: dict[str, "Picture"], psf: np.ndarray, summary: str) -> str:
+def restoration_html(pictures: dict[str, Picture], psf: np.ndarray, summary: str) -> str:
     """Pictures by their captions, all at the first one's stretch, and large ones also at 100%."""
     first = next(iter(pictures.values()))
     stretch = Stretch.of(first)

@@ -112,7 +112,7 @@ class Picture:
     cicp: Cicp | None = None
     bayer: str | None = None
     bottom_up: bool = False
-    others: tuple["Picture", ...] = field(default=(), repr=False)
+    others: tuple[Picture, ...] = field(default=(), repr=False)
     permissions: int | None = field(default=None, repr=False)
     group: int | None = field(default=None, repr=False)
     edits: Edits | None = field(default=None, repr=False)
@@ -121,7 +121,7 @@ class Picture:
     history: tuple[str, ...] = field(default=(), repr=False)
 
     @classmethod
-    def of(cls, pixels: np.ndarray, **metadata: Any) -> "Picture":
+    def of(cls, pixels: np.ndarray, **metadata: Any) -> Picture:
         """Describe a bare array: a last axis of at most 4 is grey or RGB, perhaps with alpha."""
         samples = pixels.shape[-1] if pixels.ndim > 2 and pixels.shape[-1] <= 4 else 0
         described: dict[str, Any] = {
@@ -174,7 +174,7 @@ class Picture:
             found |= self.mask[..., None] if "S" in self.letters else self.mask
         return found if found.any() else None
 
-    def cropped(self, x: int, y: int, width: int, height: int) -> "Picture":
+    def cropped(self, x: int, y: int, width: int, height: int) -> Picture:
         """A region of the upright picture, measured from its top left corner."""
         columns, rows = self.plane_size
         if not (0 <= x < x + width <= columns and 0 <= y < y + height <= rows):

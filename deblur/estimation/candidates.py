@@ -38,18 +38,18 @@ class Explanation:
     seemed_sharp: bool = False  # to the classifier
 
     @classmethod
-    def no_blur(cls, kind: NoBlur, words: str) -> "Explanation":
+    def no_blur(cls, kind: NoBlur, words: str) -> Explanation:
         return cls(NO_BLUR.copy(), kind, words)
 
     @classmethod
-    def not_found(cls) -> "Explanation":
+    def not_found(cls) -> Explanation:
         return cls.no_blur("unknown", "blurred, but the blur was not found")
 
     @property
     def is_blur(self) -> bool:
         return max(self.kernel.shape) > 1
 
-    def placed(self, box: Box, frame: Shape) -> "Explanation":
+    def placed(self, box: Box, frame: Shape) -> Explanation:
         """For the whole `frame`, of which it was read from `box`."""
         if not isinstance(self.kernel, PSFField):
             return self

@@ -17,7 +17,7 @@ from deblur.estimation.kernel_update import EdgeData
 from deblur.networks import edges, runtime
 from deblur.networks.edges import Prediction
 from deblur.operators.periodic import PeriodicModel
-from deblur.psf.geometry import reframed
+from deblur.psf.geometry import stacked
 
 CG_ITERATIONS = 3
 STACK_PIXELS = 40_000  # enough to outweigh the interpreter, and still in the cache
@@ -69,8 +69,7 @@ def in_stacks[Result](
     function: Callable[[Light, np.ndarray], Result], regions: list[Light], psfs: list[np.ndarray]
 ) -> list[Result]:
     """Map over regions of one size, with one PSF or one each, in a stack for each thread."""
-    shape = np.max([psf.shape for psf in psfs], axis=0).tolist()
-    stack = np.stack([reframed(psf, shape) for psf in psfs])
+    stack = stacked(psfs)
     size = min(-(-len(regions) // threads.available()), -(-STACK_PIXELS // regions[0].values.size))
 
     def in_stack(start: int) -> Result:

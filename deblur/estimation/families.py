@@ -28,7 +28,7 @@ class ParametricPSF:
             return shapes.disk(self.size / 2)
         return shapes.gaussian(2 * int(0.65 * self.size) + 3, self.size / 5)
 
-    def neighbours(self, step: float) -> list["ParametricPSF"]:
+    def neighbours(self, step: float) -> list[ParametricPSF]:
         """The shapes whose outline lies about `step` of the size away."""
         sizes = (
             max(self.size * factor, LEAST_SIZE[self.family])

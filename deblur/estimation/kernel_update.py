@@ -100,10 +100,14 @@ def grown_support(psf: np.ndarray) -> tuple[int, ...]:
     return tuple(length + 2 * margin for length in psf.shape)
 
 
+def _pieces(mask: np.ndarray) -> np.ndarray:
+    return cv2.connectedComponents(mask.astype(np.uint8))[1]
+
+
 def pruned(psf: np.ndarray, faint: float = FAINT, island: float = ISLAND) -> np.ndarray:
     """Prune weak islands (Xu and Jia 2010), but keep faint tails that hang together."""
     smooth = cv2.GaussianBlur(psf, (0, 0), 0.8, borderType=cv2.BORDER_CONSTANT)
-    _, labels = cv2.connectedComponents((smooth > faint * smooth.max()).astype(np.uint8))
+    labels = _pieces(smooth > faint * smooth.max())
     light = np.bincount(labels.ravel(), psf.ravel())
     light[0] = 0
     kept = light >= min(island, light.max())
@@ -114,7 +118,7 @@ def scatter(psf: np.ndarray) -> float:
     """The share of the light that lies apart from the largest piece. A camera's path is one piece,
     whereas a search that has failed copies the scene's own pattern."""
     bright = (psf > FAINT * psf.max()).astype(np.uint8)
-    _, labels = cv2.connectedComponents(cv2.dilate(bright, np.ones((BRIDGED, BRIDGED))))
+    labels = _pieces(cv2.dilate(bright, np.ones((BRIDGED, BRIDGED))))
     light = np.bincount(labels.ravel(), (psf * bright).ravel())
     return float(1 - light.max() / light.sum())
 

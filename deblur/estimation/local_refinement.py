@@ -14,7 +14,15 @@ from deblur.core import boxes
 from deblur.core.arrays import Shape
 from deblur.estimation import edge_step, kernel_update, l0_refinement
 from deblur.psf.field import PSFField
-from deblur.psf.geometry import balanced, centred, reframed, rescaled, wrapped
+from deblur.psf.geometry import (
+    balanced,
+    centred,
+    common_shape,
+    reframed,
+    rescaled,
+    stacked,
+    wrapped,
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +51,7 @@ class Lattice:
     step: int
 
     @classmethod
-    def on(cls, frame: Shape, psf_length: int) -> "Lattice":
+    def on(cls, frame: Shape, psf_length: int) -> Lattice:
         return cls(frame, max(LEAST_STEP, 2 * psf_length, -(-max(frame) // MOST_NODES)))
 
     @property
@@ -66,18 +74,16 @@ class Lattice:
         """For the picture at any size."""
         factor = max(frame) / max(self.frame)
         psfs = [balanced(rescaled(psf, factor) if factor > 1.01 else psf) for psf in psfs]
-        support = np.max([psf.shape for psf in psfs], 0).tolist()
-        stacked = np.array([reframed(psf, support) for psf in psfs], np.float32)
+        nodes = stacked(psfs).astype(np.float32)
         origin = tuple(-round(n * factor) for n in self.places[0].tolist())
-        return PSFField(
-            stacked.reshape(*self.counts, *support), round(self.step * factor), frame, origin
-        )
+        nodes = nodes.reshape(*self.counts, *nodes.shape[1:])
+        return PSFField(nodes, round(self.step * factor), frame, origin)
 
 
 def _updated(
     psfs: list[np.ndarray], data: list[kernel_update.EdgeData], counts: Shape, pooling: float
 ) -> list[np.ndarray]:
-    support = tuple((np.max([psf.shape for psf in psfs], 0) + 2 * GROWTH).tolist())
+    support = tuple(n + 2 * GROWTH for n in common_shape(psfs))
     lags = kernel_update.lag_grid(support)
     terms = kernel_update.evened_correlations(data, lags).reshape(2, *counts, *lags)
     terms = ndimage.gaussian_filter(terms, pooling, mode="nearest", truncate=2.5, axes=(1, 2))
@@ -93,7 +99,7 @@ def refined(
     light: Light, noise: float, lattice: Lattice, psfs: list[np.ndarray]
 ) -> list[np.ndarray]:
     """From a PSF for each node, to better ones."""
-    length, scale = max(max(psf.shape) for psf in psfs), 1.0
+    length, scale = max(common_shape(psfs)), 1.0
     for schedule in SCHEDULES[length < SHORTEST_SHRUNK :]:
         if schedule.scale != scale:
             psfs, scale = [rescaled(psf, schedule.scale / scale) for psf in psfs], schedule.scale

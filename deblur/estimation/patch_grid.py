@@ -29,7 +29,7 @@ class PatchGrid:
     regions: list[Light]
 
     @classmethod
-    def on(cls, light: Light, psf_length: int, most: int = MOST) -> "PatchGrid":
+    def on(cls, light: Light, psf_length: int, most: int = MOST) -> PatchGrid:
         wanted = max(SPANS * psf_length, LEAST_SIDE)
         starts, sides = [], []
         for length in light.values.shape:

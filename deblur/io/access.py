@@ -55,7 +55,7 @@ def _completed(picture: Picture, path: Path, source: Format) -> Picture:
 def _read(path: Path, source: Format, reader: Callable[[Path], Picture]) -> Picture:
     try:
         picture = reader(path)
-    except (DeblurError, MemoryError):
+    except DeblurError, MemoryError:
         raise
     except Exception as error:  # each decoder has its own ways to say "damaged"
         cause = " ".join(str(error).split())[:100] or type(error).__name__

@@ -34,7 +34,7 @@ def check_replaceable(path: Path) -> None:
     """Refuse what is read-only, even for root, and what is no ordinary file or Zarr store."""
     try:
         mode = path.stat().st_mode
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return
     except OSError as error:
         raise DeblurError(f"{path} cannot be written ({error.strerror}); name another.") from None

@@ -118,7 +118,7 @@ def _add_map(
     if renewal.conceals(picture):
         try:
             pixels = renewal.map_for(picture, _decoded_map(source, number))
-        except (ValueError, EOFError, SyntaxError, RuntimeError):
+        except ValueError, EOFError, SyntaxError, RuntimeError:
             return False
         if pixels is None:
             return False

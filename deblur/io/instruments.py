@@ -16,7 +16,7 @@ def positive(value: Any) -> float | None:
     """Files write nothing, zero or a word for what is unknown."""
     try:
         number = float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return number if 0 < number < math.inf else None
 

@@ -42,7 +42,7 @@ def _kept_chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:
         file.seek(start + length + 4)
 
 
-def _spliced(encoded: bytes | bytearray, chunks: list[tuple[bytes, bytes]]) -> bytes:
+def _spliced(encoded: bytes | bytearray | memoryview, chunks: list[tuple[bytes, bytes]]) -> bytes:
     file = io.BytesIO()
     for chunk in chunks:
         PngImagePlugin.putchunk(file, *chunk)
@@ -61,7 +61,7 @@ def _raw_profiles(info: dict[Any, Any]) -> dict[str, bytes]:
     for name, key in RAW_PROFILES.items():
         try:
             data = bytes.fromhex(info.get(RAW_PROFILE + name, "").split(None, 2)[2])
-        except (IndexError, ValueError):
+        except IndexError, ValueError:
             continue
         found["xmp" if data.startswith(XMP_NAMESPACE) else key] = data.removeprefix(XMP_NAMESPACE)
     return found

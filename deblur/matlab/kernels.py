@@ -85,7 +85,7 @@ def _ellipsoid(semiaxes: Any) -> np.ndarray:
     radii = per_axis("semiaxis", semiaxes, 3)
     axes = shapes.coordinates([2 * math.ceil(radius) + 1 for radius in radii])
     squared_distance = sum(x**2 / radius**2 for x, radius in zip(axes, radii, strict=True))
-    return normalised(np.less_equal(squared_distance, 1))
+    return normalised(np.asarray(squared_distance) <= 1)
 
 
 @dataclass(frozen=True)

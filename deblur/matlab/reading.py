@@ -72,5 +72,5 @@ def imread(filename: str | os.PathLike[str], *arguments: Any, **keywords: Any) -
         region = options["PixelRegion"]
         if np.isscalar(region) or len(region) != 2:
             raise DeblurError("The pixel region is not a pair; give [rows, columns].")
-        pixels = pixels[tuple(map(_span, region, pixels.shape))]
+        pixels = pixels[tuple(map(_span, region, pixels.shape, strict=False))]
     return np.ascontiguousarray(pixels)

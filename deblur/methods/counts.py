@@ -159,7 +159,7 @@ class CountRestorer:
         coverage, start = back_projected(blur, counts)
         return penalised_lucy(blur, counts, coverage, start, weights, stiffness, self.accelerate)
 
-    def without_haze(self, tile: Tile) -> "CountRestorer":
+    def without_haze(self, tile: Tile) -> CountRestorer:
         """Lower the ground by the out-of-focus light on it.
 
         While it is too high, ground and haze together predict more than the dark parts show.
@@ -174,14 +174,14 @@ class CountRestorer:
             residuals = np.where(
                 counts.exposure(), counts.data - counts.readout - predicted, np.nan
             )
-            lowered = list(map(_lowered, restorer.channels, planes, residuals))
+            lowered = list(map(_lowered, restorer.channels, planes, residuals, strict=True))
             moves = zip(restorer.channels, lowered, strict=True)
             restorer = replace(restorer, channels=lowered)
             if all(old.ground - new.ground < old.sigma for old, new in moves):
                 break
         return restorer
 
-    def cross_validated(self, tile: Tile) -> tuple["CountRestorer", int]:
+    def cross_validated(self, tile: Tile) -> tuple[CountRestorer, int]:
         """A long run may gain from converging alone, so it is tried with a firmer penalty too."""
         count, loss = self._best_step(tile)
         if self.subject is Subject.POINTS or self.weight(count) > FIRM_WEIGHT / 2:

@@ -23,7 +23,7 @@ class Tile:
     observe: Observer | None = None
     report: Callable[[Judgement], None] = lambda _: None
 
-    def part(self, box: Box) -> "Tile":
+    def part(self, box: Box) -> Tile:
         missing = None if self.missing is None else self.missing[:, *box]
         return Tile(
             self.planes[:, *box], missing, self.blur.restricted(box), self.observe, self.report

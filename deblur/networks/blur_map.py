@@ -26,7 +26,7 @@ class BlurMap(NamedTuple):
     sine: Array
 
     @classmethod
-    def of(cls, outputs: Array) -> "BlurMap":
+    def of(cls, outputs: Array) -> BlurMap:
         motion, sharp, radius, cosine, sine = (outputs[..., i, :, :] for i in range(OUTPUTS))
         radius = USUAL_RADIUS * (1 + radius)
         return cls(3 * motion, 3 * sharp, radius, USUAL_LENGTH * cosine, USUAL_LENGTH * sine)

@@ -22,7 +22,7 @@ class Opinion(NamedTuple):
     log_error: Array  # of the restoration's squared error over the observation's
 
     @classmethod
-    def of(cls, outputs: Array) -> "Opinion":
+    def of(cls, outputs: Array) -> Opinion:
         log_odds, share, log_error = (outputs[..., channel, :, :] for channel in range(3))
         return cls(3 * log_odds, 0.5 + share, 1.5 * log_error)
 

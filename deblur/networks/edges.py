@@ -22,7 +22,7 @@ class Prediction(NamedTuple):
     inliers: Array  # how far the linear model holds at each observed pixel (Pan et al. 2016)
 
     @classmethod
-    def of(cls, outputs: Array) -> "Prediction":
+    def of(cls, outputs: Array) -> Prediction:
         return cls(outputs[0:2, ...], outputs[2:4, ...], outputs[4:5, ...])
 
 

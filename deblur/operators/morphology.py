@@ -43,7 +43,7 @@ def boxes_around(marked: np.ndarray, margins: Sequence[int], overhead: int) -> l
     Each box is taken to cost as much as `overhead` pixels besides its own.
     """
     shape = marked.shape
-    cells = np.zeros([-(-n // CELL) for n in shape], np.uint8)
+    cells: np.ndarray = np.zeros([-(-n // CELL) for n in shape], np.uint8)
     rows, columns = np.divmod(np.flatnonzero(marked), shape[1])
     cells[rows // CELL, columns // CELL] = 1
     cells = cv2.dilate(cells, np.ones([2 * -(-n // CELL) + 1 for n in margins]))

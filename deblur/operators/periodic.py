@@ -75,7 +75,7 @@ class PeriodicBlur:
         scene = self._adjoint(frame)
         return finish(scene, (...,)) if finish else scene
 
-    def restricted(self, box: Box) -> "PeriodicBlur":
+    def restricted(self, box: Box) -> PeriodicBlur:
         return PeriodicBlur(self.psf, boxes.extent(box), self._model)
 
 
@@ -124,7 +124,7 @@ class PeriodicModel:
             return PatchwiseBlur(self._kernel, self._whole, self.observed)
         return PeriodicBlur(self._kernel, self.shape, self.observed)
 
-    def with_psf(self, psf: np.ndarray) -> "PeriodicModel":
+    def with_psf(self, psf: np.ndarray) -> PeriodicModel:
         """The same frame and grid under another PSF that is no larger."""
         other = copy.copy(self)
         other.blur = PeriodicBlur(psf, self.shape, self.observed)

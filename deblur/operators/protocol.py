@@ -36,7 +36,7 @@ class LinearBlur(Protocol):
 
     def adjoint(self, frame: Array, finish: Finish | None = None) -> Array: ...
 
-    def restricted(self, box: Box) -> "LinearBlur":
+    def restricted(self, box: Box) -> LinearBlur:
         """The same blur, as the part `box` of the frame sees it."""
         ...
 

@@ -43,7 +43,7 @@ class UniformBlur:
     def adjoint(self, frame: Array, finish: Finish | None = None) -> Array:
         return self._correlation(True, frame)(frame, finish)
 
-    def restricted(self, box: Box) -> "UniformBlur":
+    def restricted(self, box: Box) -> UniformBlur:
         return UniformBlur(self.psf, boxes.extent(box), self.boundary)
 
 

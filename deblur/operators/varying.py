@@ -64,7 +64,7 @@ class VaryingBlur:
         scene = xp.reshape(scene, (*frame.shape[:-2], *self.scene_shape))
         return finish(scene, (...,)) if finish else scene
 
-    def restricted(self, box: Box) -> "VaryingBlur":
+    def restricted(self, box: Box) -> VaryingBlur:
         return VaryingBlur(self.kernel.restricted(box))
 
 

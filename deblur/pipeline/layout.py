@@ -45,7 +45,7 @@ class Layout:
     space: int
 
     @classmethod
-    def of(cls, image: Array, space: int, channel_axis: int | str | None = "auto") -> "Layout":
+    def of(cls, image: Array, space: int, channel_axis: int | str | None = "auto") -> Layout:
         if channel_axis == "auto":
             is_colour = image.ndim > max(space, 2) and image.shape[-1] <= MOST_COLOURS
             channel_axis = -1 if is_colour else None

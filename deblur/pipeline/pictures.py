@@ -52,7 +52,7 @@ class Call:
         is_deep = self.keywords.get("method") == "rl" and picture.is_volume
         return sides if sides > 1 else 2 + is_deep
 
-    def with_keywords(self, **keywords: Any) -> "Call":
+    def with_keywords(self, **keywords: Any) -> Call:
         return Call(self.function, self.keywords | keywords)
 
 

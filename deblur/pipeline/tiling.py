@@ -65,6 +65,6 @@ def cut(
         return slice(max(part.start - margin, 0), min(part.stop + margin, length))
 
     return [
-        TileBox(where, tuple(map(around, where, shape, halo, counts)))
+        TileBox(where, tuple(map(around, where, shape, halo, counts, strict=True)))
         for where in boxes.covering(shape, core)
     ]

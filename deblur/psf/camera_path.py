@@ -12,7 +12,7 @@ import scipy.sparse
 
 from deblur.core.arrays import Shape
 from deblur.psf.field import PSFField, node_places
-from deblur.psf.geometry import marginal, offsets, reframed, rescaled
+from deblur.psf.geometry import marginal, offsets, rescaled, stacked
 
 ROLL, FORWARD = 2, 3  # axes of the lattice
 CORNER_STEP = 1.25
@@ -65,7 +65,7 @@ class CameraPath:
         flat = bilinear_basis(moves, support) @ self.weights[used]
         return np.fft.fftshift(flat.reshape(-1, *support), (1, 2))
 
-    def rescaled(self, frame: Shape) -> "CameraPath":
+    def rescaled(self, frame: Shape) -> CameraPath:
         if frame == self.frame:
             return self
         factor = math.hypot(*frame) / 2 / self.half_diagonal
@@ -117,9 +117,8 @@ class CameraPath:
         psfs = list(self.psfs((places.reshape(-1, 2) + 0.5) / factor - 0.5))
         if abs(factor - 1) > 0.01:
             psfs = [rescaled(psf, factor) for psf in psfs]
-        support = np.max([psf.shape for psf in psfs], 0).tolist()
-        stacked = np.array([reframed(psf, support) for psf in psfs], np.float32)
-        return PSFField(stacked.reshape(*places.shape[:2], *support), step, frame)
+        nodes = stacked(psfs).astype(np.float32)
+        return PSFField(nodes.reshape(*places.shape[:2], *nodes.shape[1:]), step, frame)
 
 
 def rolling(frame: Shape, radians: float, y: float, x: float) -> np.ndarray:

@@ -37,7 +37,7 @@ class PSFField:
         is_square = self.shape[0] == self.shape[1]
         return is_square and np.allclose(self.psfs, self.psfs.swapaxes(2, 3), atol=1e-4)
 
-    def restricted(self, box: Box) -> "PSFField":
+    def restricted(self, box: Box) -> PSFField:
         origin = tuple(n + part.start for n, part in zip(self.origin, box, strict=True))
         return replace(self, frame=extent(box), origin=origin)
 

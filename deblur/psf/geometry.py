@@ -69,6 +69,16 @@ def reframed(
     return boxes.window(psf, boxes.box(starts, shape)).copy()
 
 
+def common_shape(psfs: Sequence[np.ndarray]) -> tuple[int, ...]:
+    """The least that holds any of them."""
+    return tuple(map(max, zip(*(psf.shape for psf in psfs), strict=True)))
+
+
+def stacked(psfs: Sequence[np.ndarray]) -> np.ndarray:
+    shape = common_shape(psfs)
+    return np.stack([reframed(psf, shape) for psf in psfs])
+
+
 def trimmed(psf: np.ndarray, margin: int = 0) -> np.ndarray:
     """Cut empty borders, keeping the centre where it is and `margin` pixels all round."""
     reach = [abs(index - n // 2).max() for index, n in zip(psf.nonzero(), psf.shape, strict=True)]

@@ -154,7 +154,7 @@ class Grid:
     @classmethod
     def of(
         cls, objective: Objective, voxel: Voxel, shape: shapes.Size | None, reach: tuple[int, int]
-    ) -> "Grid":
+    ) -> Grid:
         sides = voxel_sides(voxel)
         size = _default_shape(objective, sides, reach) if shape is None else shape
         lengths = shapes.shape_of(size, len(sides))

@@ -25,7 +25,7 @@ def resampled(psf: np.ndarray, factors: Sequence[float]) -> np.ndarray:
         for n, factor in zip(psf.shape, factors, strict=True)
     ]
     limits.check_psf_shape(shape)
-    for axis in np.argsort(factors):  # shrink before growing
+    for axis in np.argsort(factors).tolist():  # shrink before growing
         if factors[axis] != 1:
             old, running = _edges(psf.shape[axis]), np.insert(psf.cumsum(axis), 0, 0, axis)
             new = np.clip(_edges(shape[axis]) / factors[axis], old[0], old[-1])

@@ -37,7 +37,7 @@ def show_blur(axes: Axes, blur: Blur, overview: np.ndarray, bottom_up: bool = Fa
     if blur.region is not None:  # a small region may lie between the grid's points
         inside = np.argwhere(blur.region[::4, ::4] if blur.region[::4, ::4].any() else [[True]]) * 4
         places = [(y, x) for y, x in places if blur.region[int(y), int(x)]] or [
-            inside[len(inside) // 2]
+            tuple(inside[len(inside) // 2])
         ]
     psfs = [blur.psf_at(y, x) for y, x in places]
     span = max(max(psf.shape) for psf in psfs)

@@ -30,7 +30,7 @@ def _in_memory(picture: Picture) -> Picture:
     if not arrays.is_lazy(picture.pixels):
         return picture
     wanted = (LAZY_LENGTHS.get(axis, 1) for axis in picture.letters)
-    lengths = list(map(min, wanted, picture.shape))
+    lengths = list(map(min, wanted, picture.shape, strict=True))
     starts = [
         (n - length) // 2 * (axis in "ZYX")
         for axis, n, length in zip(picture.letters, picture.shape, lengths, strict=True)

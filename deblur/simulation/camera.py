@@ -80,7 +80,7 @@ class Camera:
     @classmethod
     def random(
         cls, rng: np.random.Generator, noise: float, curved: bool, night: bool = False
-    ) -> "Camera":
+    ) -> Camera:
         """Curved cameras are consumers' cameras, which also process their pictures more."""
 
         def sometimes(share: float, low: float, high: float, otherwise: float = 0.0) -> float:

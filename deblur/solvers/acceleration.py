@@ -28,5 +28,5 @@ class ExtrapolationState:
         guess += self.current
         return arrays.at_least(guess, 0.0)
 
-    def advanced(self, start: Array, updated: Array) -> "ExtrapolationState":
+    def advanced(self, start: Array, updated: Array) -> ExtrapolationState:
         return ExtrapolationState(updated, self.current, updated - start, self.step)

@@ -111,7 +111,7 @@ def _separate_block(
 
 
 def _overexposed(brightest: Array, blur: LinearBlur, white: float) -> Array:
-    """Where the scene is well above white. Its blur may not be; and what is just white is no loss."""
+    """Where the scene is well above white. Its blur may not be, and plain white is no loss."""
     model = PeriodicModel(brightest[None, ...], blur.kernel, blur.boundary)
     scene = model.crop(model.deconvolved(model.smoothly_filled(), SEARCH_NSR))[0, ...]
     return (scene > SOURCE_LEVEL * white) | ((scene > OVERSHOOT * white) & (brightest >= white))

@@ -14,13 +14,13 @@ from deblur.training.scenes import Scenes
 
 # In the order to train them: the critic learns from what the others produce.
 STEPS = {
-    "prior": 30_000,
-    "edges": 18_000,
+    "prior": 25_000,
+    "edges": 27_000,
     "tone": 19_000,
     "overlays": 6_000,
     "blur_map": 16_000,
     "assess": 32_000,
-    "critic": 7_500,
+    "critic": 27_000,
 }
 WITH_WORKERS = ("prior", "edges", "critic")
 

@@ -127,8 +127,8 @@ def case(scenes: Scenes, rng: np.random.Generator, blindly: bool) -> Case:
     def attempt(restored: np.ndarray, residual: np.ndarray, is_photograph: bool = False) -> Attempt:
         restored, residual = shrunk(restored.clip(-0.1, 1.1)), shrunk(residual)
         remaining = _aligned_error(restored.clip(0, 1), truth)
-        halves = (x.astype(np.float16) for x in (restored, residual, remaining))  # to save memory
-        return Attempt(*halves, is_photograph)  # type: ignore[call-arg]
+        restored, residual, remaining = np.array([restored, residual, remaining], np.float16)
+        return Attempt(restored, residual, remaining, is_photograph)
 
     if blindly:
         trials = [(found, right) for found in _blind_psfs(observed, right, size)]

@@ -93,9 +93,9 @@ def poster(rng: np.random.Generator, pictures: list[np.ndarray]) -> np.ndarray:
     for _ in range(rng.integers(2, 5)):
         for height in np.exp(rng.uniform(2.8, rng.uniform(3.5, 5), 20)).astype(int).tolist():
             word, ink = "".join(rng.choice(LETTERS, rng.integers(3, 9))), rng.integers(0, 220, 3)
-            place = rng.integers(-height, CANVAS, 2).tolist()
+            left, top = rng.integers(-height, CANVAS, 2).tolist()
             font = ImageFont.truetype(face, height)
-            ImageDraw.Draw(sheet).text(place, word, tuple(ink.tolist()), font)
+            ImageDraw.Draw(sheet).text((left, top), word, tuple(ink.tolist()), font)
         sheet = sheet.rotate(90 * int(rng.integers(2)))
     return _shrink(np.asarray(sheet, np.float32) / 255)
 

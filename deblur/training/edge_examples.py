@@ -39,7 +39,7 @@ class Plan(NamedTuple):
     levels: int
 
     @classmethod
-    def random(cls, rng: np.random.Generator) -> "Plan":
+    def random(cls, rng: np.random.Generator) -> Plan:
         size = float(rng.choice(list(SIZES), p=list(SIZES.values())))
         side = int(rng.choice([n for n in SIDES if 7 < n / size < 24]))
         first_size = max(rng.choice([2.1, 3, 3, 4.2, 6, 8.5]), size * SMALLEST_SIDE / side * 1.05)
@@ -143,6 +143,6 @@ def shots(scenes: Scenes, rng: np.random.Generator, plan: Plan) -> list[Shot]:
         told = region.curve.exponent, max(level.noise * noise_error, least_noise)
         own_psf = centred(rescaled(psf, level.scale) if level.scale < 1 else psf)
         own_psf = normalised(reframed(own_psf, plan.support_on(index)))
-        numbers = np.reshape(told, (2, 1, 1))
-        found.append(Shot(region.values, region.saturated, sharp, *numbers, own_psf))
+        exponent, level_noise = np.reshape(told, (2, 1, 1))
+        found.append(Shot(region.values, region.saturated, sharp, exponent, level_noise, own_psf))
     return found

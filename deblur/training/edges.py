@@ -130,7 +130,9 @@ class Task:
         """The next PSFs, their errors, and the loss of the scene's gradients."""
         support = tuple(shot.psf.shape[1:])
         psfs = np.stack([normalised(reframed(psf, support) + 1e-12) for psf in trials])
-        rooms = [reframed(np.ones(kernel_update.grown_support(psf)), support) for psf in trials]
+        rooms = np.stack(
+            [reframed(np.ones(kernel_update.grown_support(x)), support) for x in trials]
+        )
         scene_gradients = []
 
         def network(inputs: Any) -> Any:
@@ -142,10 +144,9 @@ class Task:
         regions = Light(shot.light, shot.saturated, ToneCurve(shot.exponent))
         data = edge_step.predicted_edges(regions, psfs, shot.noise, network)
         lags = kernel_update.lag_grid(support)
-        start, room = (_on_lags(arrays.like(np.stack(x), shot.light), lags) for x in (psfs, rooms))
-        found: Any = kernel_update.projected_fista(
-            *kernel_update.correlations(data, lags), start, room
-        )
+        start, room = (_on_lags(arrays.like(x, shot.light), lags) for x in (psfs, rooms))
+        autocorrelation, correlation = kernel_update.correlations(data, lags)
+        found: Any = kernel_update.projected_fista(autocorrelation, correlation, start, room)
         truth = _on_lags(shot.psf, lags)
         errors, shifts = _psf_errors(found, truth)[0], _psf_errors(start, truth)[1]
         gradient_loss = _gradient_loss(scene_gradients[0], shot.truth, shifts)

@@ -121,8 +121,8 @@ def test_one_psf_for_each_channel(restored):
     psfs = [np.pad(deblur.psf.disk(r), 4 - r) for r in (2, 4)]
     seen, truth = np.stack([photograph(grey(), psf, 0.003) for psf in psfs], 1)
     result = restored(seen, psfs, channel_axis=0)
-    assert min(map(gain, result, seen, truth)) > 2
-    np.testing.assert_array_equal(result, list(map(restored, seen, psfs)))
+    assert min(map(gain, result, seen, truth, strict=True)) > 2
+    np.testing.assert_array_equal(result, list(map(restored, seen, psfs, strict=True)))
 
 
 @pytest.mark.parametrize("name", ["wiener", "lucy", "learned"])

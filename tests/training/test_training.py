@@ -92,13 +92,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(task_of, tmp_path, monkeypatc
 @pytest.mark.parametrize("curved", [False, True])
 def test_restore_runs_the_prior_as_training_does(curved, task_of, scenes, own_weights, monkeypatch):
     task = task_of("prior")
-    with torch.no_grad():  # as the weights are stored
-        for name, weight in task.network.named_parameters():
-            if "body" in name or "keep" in name:
-                step = weight.abs().amax((1, 2, 3), keepdim=True) / 63
-                weight.copy_((weight / step).round() * step)
-            elif weight.ndim == 4 and "schedule" not in name:
-                weight.copy_(weight.half())
+    task.network.half().float()  # as the weights are stored
     task.export(own_weights)
     monkeypatch.setattr(prior_examples, "separate_saturation", lambda *_: None)
     one = prior_examples.example(scenes, np.random.default_rng(3), True, curved)
@@ -117,10 +111,10 @@ def test_restore_runs_the_prior_as_training_does(curved, task_of, scenes, own_we
 
 
 def test_workers_make_what_one_process_would():
-    def supply(workers):
-        return importlib.import_module("deblur.training.supply").Supply(lambda x: x.random(), workers)
-
-    shared, alone = (supply(n).several(np.random.default_rng(0), 5) for n in (2, 0))
+    supply = importlib.import_module("deblur.training.supply").Supply
+    shared, alone = (
+        supply(lambda x: x.random(), n).several(np.random.default_rng(0), 5) for n in (2, 0)
+    )
     assert shared == alone
     assert len(set(shared)) == 5
 

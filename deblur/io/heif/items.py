@@ -50,7 +50,7 @@ class Container:
         self.items[number] = item
         return number
 
-    def adopt(self, source: "Container", number: int) -> int:
+    def adopt(self, source: Container, number: int) -> int:
         """Copy a picture of another file, with its tiles but no other references."""
         item = source.items[number]
         tiles = [self.adopt(source, tile) for tile in item.references.get(b"dimg", [])]

@@ -45,7 +45,7 @@ def _following(attachment: Attachment, picture: Picture) -> bytes | None:
         return None
     try:
         image, _ = stream.decoded(old)
-    except (SyntaxError, OSError, ValueError):
+    except SyntaxError, OSError, ValueError:
         return None
     pixels = renewal.map_for(picture, np.asarray(image)) if image.mode != "CMYK" else None
     if pixels is None:

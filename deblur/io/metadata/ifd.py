@@ -35,7 +35,7 @@ class Field:
     position: int = 0  # of `data`, in what it was read from
 
     @classmethod
-    def of(cls, kind: int, *numbers: float) -> "Field":
+    def of(cls, kind: int, *numbers: float) -> Field:
         return cls(kind, np.array(numbers, "<" + TYPES[kind]).tobytes(), "<")
 
     @property

@@ -17,7 +17,7 @@ OVERSAMPLING = 4  # pixels a side that are averaged into one of the preview's
 def longest_side(jpeg: bytes) -> int:
     try:
         return int(max(JpegImageFile(io.BytesIO(jpeg)).size))
-    except (SyntaxError, OSError, Image.DecompressionBombError):
+    except SyntaxError, OSError, Image.DecompressionBombError:
         return USUAL_SIDE
 
 

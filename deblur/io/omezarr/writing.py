@@ -95,7 +95,7 @@ def write(path: Path, picture: Picture) -> None:
     finest = None
     for dataset, old_shape in zip(multiscale["datasets"], carried.shapes, strict=True):
         level = pixels if finest is None else _reduced(finest, (carried.shapes[0], old_shape))
-        chunks = tuple(map(min, carried.chunks, level.shape))
+        chunks = tuple(map(min, carried.chunks, level.shape, strict=False))
         stored = group.create_array(
             dataset["path"], shape=level.shape, dtype=level.dtype, chunks=chunks, **layout
         )

@@ -48,7 +48,7 @@ def _read_array(path: Path, source: ArrayFormat) -> Picture:
         ) from None
     try:
         return Picture(np.ascontiguousarray(source.read(path), float))
-    except (DeblurError, MemoryError):
+    except DeblurError, MemoryError:
         raise
     except Exception as error:  # each library has its own ways to say "damaged"
         cause = " ".join(str(error).split())[:100] or type(error).__name__

@@ -17,7 +17,7 @@ def no_data(tags: Directory, dtype: np.dtype) -> float | None:
     try:
         text = tags[NO_DATA].data.strip(b"\0 ").replace(b",", b".")
         value = float(text)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return None
     if dtype.kind == "f":
         largest = float(np.finfo(dtype).max)

@@ -26,7 +26,7 @@ def can_describe(image: Picture) -> bool:
     return is_plain and set(leading) <= set(PLANE_AXES) and len(set(leading)) == len(leading)
 
 
-def _channels(image: Picture, sizes: dict[str, int]) -> list["Channel"]:
+def _channels(image: Picture, sizes: dict[str, int]) -> list[Channel]:
     from ome_types.model import Channel, Channel_AcquisitionMode
 
     mode = Channel_AcquisitionMode.LASER_SCANNING_CONFOCAL_MICROSCOPY
@@ -42,7 +42,7 @@ def _channels(image: Picture, sizes: dict[str, int]) -> list["Channel"]:
     ]
 
 
-def _image(image: Picture, number: int) -> "Image":
+def _image(image: Picture, number: int) -> Image:
     """Its pixel type and planes are set when it is written."""
     from ome_types.model import Image, Pixels, Pixels_DimensionOrder, PixelType, TiffData
 
@@ -71,7 +71,7 @@ def _image(image: Picture, number: int) -> "Image":
     return Image(id=f"Image:{number}", pixels=pixels)
 
 
-def described(images: list[Picture]) -> "OME":
+def described(images: list[Picture]) -> OME:
     from ome_types.model import OME, Instrument, InstrumentRef, Objective, ObjectiveSettings
 
     listed, lenses = [], []
@@ -87,7 +87,7 @@ def described(images: list[Picture]) -> "OME":
     return OME(images=listed, instruments=instruments)
 
 
-def with_history(model: "OME", history: tuple[str, ...]) -> "OME":
+def with_history(model: OME, history: tuple[str, ...]) -> OME:
     """As a comment that every image refers to."""
     from ome_types.model import AnnotationRef, CommentAnnotation, StructuredAnnotations
 

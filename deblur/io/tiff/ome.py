@@ -20,7 +20,7 @@ TYPES = {"float32": "float", "float64": "double", "bool": "bit"}
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 
 
-def parsed(xml: str) -> "OME | None":
+def parsed(xml: str) -> OME | None:
     """None for XML that breaks the schema; the pixels may be sound all the same."""
     import ome_types
     from xsdata.formats.dataclass.parsers.config import ParserConfig
@@ -31,7 +31,7 @@ def parsed(xml: str) -> "OME | None":
             return ome_types.from_xml(
                 xml.encode(), validate=False, parser_kwargs={"config": lenient}
             )
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return None
 
 
@@ -71,12 +71,12 @@ def companions(path: Path) -> list[Path]:
     return sorted(set(found) - {path})
 
 
-def stored_images(model: "OME") -> list["Image"]:
+def stored_images(model: OME) -> list[Image]:
     """Those that have planes, as tifffile's series do."""
     return [image for image in model.images if image.pixels.tiff_data_blocks]
 
 
-def voxel_size(pixels: "Pixels") -> dict[str, float]:
+def voxel_size(pixels: Pixels) -> dict[str, float]:
     sizes = {
         "X": (pixels.physical_size_x, pixels.physical_size_x_unit),
         "Y": (pixels.physical_size_y, pixels.physical_size_y_unit),
@@ -89,7 +89,7 @@ def voxel_size(pixels: "Pixels") -> dict[str, float]:
     }
 
 
-def _plane_count(pixels: "Pixels", picture: Picture) -> int:
+def _plane_count(pixels: Pixels, picture: Picture) -> int:
     sizes = dict(zip(picture.letters, picture.shape, strict=True))
     count = picture.pixels.size // (math.prod(picture.plane_size) * sizes.get("S", 1))
     ours = sizes.get("Z", 1), sizes.get("T", 1), sizes.get("C", 1) * sizes.get("S", 1)
@@ -103,7 +103,7 @@ def _plane_count(pixels: "Pixels", picture: Picture) -> int:
     return count
 
 
-def _update(pixels: "Pixels", picture: Picture) -> None:
+def _update(pixels: Pixels, picture: Picture) -> None:
     from ome_types.model import PixelType
 
     name = TYPES.get(picture.dtype.name, picture.dtype.name)
@@ -119,7 +119,7 @@ def _update(pixels: "Pixels", picture: Picture) -> None:
     pixels.size_x, pixels.size_y = picture.plane_size
 
 
-def updated(model: "OME", pictures: list[Picture], byteorder: str) -> bytes:
+def updated(model: OME, pictures: list[Picture], byteorder: str) -> bytes:
     """The same description, for these images, whose planes lie in order in one file."""
     from ome_types.model import TiffData
 

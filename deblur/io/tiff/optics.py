@@ -18,7 +18,7 @@ IMMERSION = r"(immersion(refractiveindex)?|objectivesettingsrefractiveindex|^ref
 EMISSION, EXCITATION = r"(emission|^)wavelength", r"excitationwavelength"
 
 
-def _dye(channel: "Channel") -> Dye:
+def _dye(channel: Channel) -> Dye:
     def nanometres(length: float | None, unit: Any) -> float | None:
         return positive(length and length * MICROMETRES.get(unit.value, 0) / MICROMETRES["nm"])
 
@@ -29,7 +29,7 @@ def _dye(channel: "Channel") -> Dye:
     )
 
 
-def of_ome(model: "OME", image: "Image") -> Acquisition:
+def of_ome(model: OME, image: Image) -> Acquisition:
     settings, pixels = image.objective_settings, image.pixels
     lenses = [lens for instrument in model.instruments for lens in instrument.objectives]
     lenses = [lens for lens in lenses if settings and lens.id == settings.id] or lenses

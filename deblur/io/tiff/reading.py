@@ -68,7 +68,7 @@ def _array(image: Image) -> tuple[np.ndarray, str]:
     return values, axes[:-1] + "S" if is_one_sample else axes
 
 
-def _picture(image: Image, ome_pixels: "Pixels | None" = None) -> Picture:
+def _picture(image: Image, ome_pixels: Pixels | None = None) -> Picture:
     page, source, file = image.page, image.source, image.page.parent
     mode, copied = samples.mode_of(page), tags.of_page(page)
     if image.thumbnail is not None:

@@ -44,7 +44,7 @@ class Layout:
 
     byteorder: str | None = None
     bigtiff: bool = False
-    ome: "OME | None" = None
+    ome: OME | None = None
     stacked: tuple[Picture, ...] = ()  # less their pixels, the images along the first axis
 
 

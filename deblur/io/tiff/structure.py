@@ -25,7 +25,7 @@ class Image:
 
     source: Any
     reductions: list[Reduction] = field(default_factory=list)
-    mask: "Image | None" = None
+    mask: Image | None = None
     thumbnail: Any = None  # a page before it, which may hold its camera's tags
 
     @property
