@@ -38,7 +38,7 @@ FITTERS: tuple[Fitter, ...] = (
 SURE_LOG_ERROR = -0.3  # over the input's
 # A path is tried from this drift. Noise makes less than the first; the second is for a PSF that
 # already does well.
-LEAST_DRIFT, LARGE_DRIFT = 0.005, 0.03
+LEAST_DRIFT, LARGE_DRIFT = 0.003, 0.03
 SMALL_FRAME = 300  # pixels: a slight roll moves nothing in it
 RESEMBLANCE = 0.05  # the share of its OTF by which a free form may miss a family that names it
 

@@ -14,7 +14,8 @@ from deblur.psf.field import PSFField
 
 SMALLEST_FRAME, LEAST_CORNER_TRAVEL = 128, 2.5  # pixels
 MUCH_WORSE = 0.3  # in log error: the path has grown a false branch
-PATH_HANDICAP, LOCAL_HANDICAP = 0.005, 0.01  # for their many more unknowns
+PATH_HANDICAP, LOCAL_HANDICAP = 0.005, 0.02  # for their many more unknowns
+CRITIC_WEIGHT = 0.05
 DRIFT_WEIGHT = 1.0  # noise makes no drift, so it is evidence for a path
 JUDGED_PATCHES = 4  # along a side of the frame
 
@@ -22,6 +23,12 @@ JUDGED_PATCHES = 4  # along a side of the frame
 def _beats(varying: Score, rival: Score, handicap: float) -> bool:
     is_much_worse = varying.judgement.log_error > rival.judgement.log_error + MUCH_WORSE
     return varying.cost + handicap < rival.cost and not is_much_worse
+
+
+def _is_likelier(local: Score, rival: Score) -> bool:
+    """The two are so alike that clipped light misleads the likelihood of both in the same way."""
+    by_critic = CRITIC_WEIGHT * (local.judgement.log_error - rival.judgement.log_error)
+    return local.neg_log_likelihood + by_critic + LOCAL_HANDICAP < rival.neg_log_likelihood
 
 
 def _in_words(field: PSFField, path: CameraPath | None) -> Explanation:
@@ -62,7 +69,7 @@ def explain(problem: Problem, rival: np.ndarray, roll: Roll | None = None) -> Ex
         psfs = local_refinement.refined(level.light, level.noise, lattice, starts)
         local = lattice.field(psfs, frame)
         by_patch = grid.score([tidied(local.at(*x)) for x in grid.places], problem.restore)
-        if _beats(by_patch, best, LOCAL_HANDICAP):
+        if _is_likelier(by_patch, best):
             best, field = by_patch, lattice.field(psfs, problem.frame)
     if field is None or best.judgement.confidence < LEAST_CONFIDENCE:
         return None

@@ -30,7 +30,7 @@ SMALLEST_FOR_NETWORK = 16  # pixels a side
 SMALLEST_FOR_CURVE = 48
 CURVE_PIXELS = 260_000
 PATCH_ARRAYS = 4  # for the patches' spectra
-PATH_DOUBT, DEFOCUS_DOUBT = Doubt(motion=0.7), Doubt(focus=1.0)  # no such field is exact
+PATH_DOUBT, DEFOCUS_DOUBT = Doubt(motion=0.8), Doubt(focus=1.0)  # no such field is exact
 
 
 def _doubt_of(kernel: Kernel) -> Doubt:

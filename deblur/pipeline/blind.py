@@ -22,10 +22,11 @@ from deblur.pipeline.layout import Layout, arranged_mask
 from deblur.pipeline.options import Options, result_dtype, stated_curve
 from deblur.pipeline.progress import Progress, portion
 from deblur.pipeline.restore import run_restore
-from deblur.psf.field import Blur, central
+from deblur.psf.field import Blur, PSFField, central
 
 SEARCH_SHARE = 0.5  # of the progress bar
 LEAST_CONFIDENCE = 0.25
+VARYING_CONFIDENCE = 0.45  # a field has the freedom to fit traffic, and then harms the rest
 OVERRULING_CONFIDENCE = 0.6  # of the critic, against the classifier: bokeh can circle a subject
 LEAST_IMPROVED = 0.1  # of the detail: with less, the picture is better left exactly as it was
 
@@ -74,7 +75,10 @@ def run_blind(
     if found.seemed_sharp and confidence < OVERRULING_CONFIDENCE:
         return _as_it_was(image, Explanation.no_blur("sharp", "already sharp"), options)
     # Beyond a region the PSF need not hold, which lowers the confidence.
-    is_doubtful = not read_from and confidence < LEAST_CONFIDENCE
+    is_field = found.kind == "shake" and isinstance(found.kernel, PSFField)
+    is_doubtful = not read_from and confidence < (
+        VARYING_CONFIDENCE if is_field else LEAST_CONFIDENCE
+    )
     if is_doubtful or not _has_helped(result):
         return _as_it_was(image, Explanation.not_found(), options)
     settings = {"method": "auto", "changed": True, **found.settings()}
