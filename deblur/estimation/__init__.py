@@ -8,14 +8,15 @@ that costs least. All of them see the `problem`: the picture as light, on a `pyr
    picture?), and `l0_refinement` corrects the PSF's weights. Once the PSF is roughly known,
    `tone_curve` tells whether the blur happened in light or in stored values.
 2. `two_tone` does the same for print, whose sharp picture is only ink and paper.
-3. `light_streaks` reads the PSF from the trail of a small light. If nothing has helped so far,
-   `free_form` tries again more thoroughly.
-4. `prior_refinement` improves the best of those against the learned prior's restoration.
-5. `parametric` fits the `families` (streak, disk, Gaussian) to that PSF and to the cepstrum.
+3. `light_streaks` reads the PSF from the trail of a small light.
+4. `parametric` fits the `families` (streak, disk, Gaussian) to the best PSF and to the cepstrum.
+   If nothing has helped so far, `free_form` tries again more thoroughly.
+5. `prior_refinement` improves the best free form against the learned prior's restoration.
 
-Where the camera seems to have turned, `camera_motion` fits one path to a `patch_grid` over the
-whole frame, with the same edge steps and the `path_update`. `moving_subject` and `defocus_map`
-start from the blur map network, and `inscribed` finds where a region's blur can be read.
+Where the camera seems to have turned, `varying_blur` has `camera_motion` fit one path to a
+`patch_grid` over the whole frame, with the same edge steps and the `path_update`, and then lets
+`local_refinement` correct each patch. `moving_subject` and `defocus_map` start from the blur map
+network, and `inscribed` finds where a region's blur can be read.
 
 `scoring` gives the cost: the picture's `likelihood` under a PSF, and the critic's opinion of a
 sample that is restored with it.

@@ -9,6 +9,9 @@ from scipy import ndimage
 from support import SHAKE, as_bytes, colour, gain, grey, photograph
 
 import deblur
+from deblur.analysis.light import Light
+from deblur.core.tone import ToneCurve
+from deblur.estimation import families, local_refinement
 from deblur.io.psfs import write_psf
 from deblur.pipeline import pictures
 
@@ -164,3 +167,16 @@ def test_everywhere_removes_a_defocus_that_grows_across_the_frame():
     result = deblur.blind(seen, everywhere=True)
     assert gain(result.image / 255, seen / 255, truth) > 1.5
     assert len(result.psf_at(130, 440)) > len(result.psf_at(130, 40)) + 4
+
+
+def test_near_things_that_moved_further_get_their_own_psf():
+    truth = skimage.data.stereo_motorcycle()[0][50:434, 130:610].mean(-1) / 255
+    far, near = deblur.psf.motion(9, 20), deblur.psf.motion(17, 20)
+    is_near = np.arange(480) >= 288
+    seen = np.where(is_near, *(ndimage.convolve(truth, psf) for psf in (near, far)))
+    lattice = local_refinement.Lattice.on(seen.shape, 17)
+    starts = [deblur.psf.motion(13, 20)] * len(lattice.places)
+    light = Light.of([noisy(seen) / np.float32(255)], ToneCurve())
+    field = lattice.field(local_refinement.refined(light, 0.004, lattice, starts), seen.shape)
+    assert families.extent(field.at(190, 100)) == pytest.approx(9, abs=2)
+    assert families.extent(field.at(190, 430)) == pytest.approx(17, abs=2)

@@ -99,3 +99,18 @@ def test_a_light_streak_is_the_psf():
     streaks = light_streaks.find_streaks(Light.of([seen], ToneCurve(2.3)), 41)
     assert max(likeness(streak.psf, PSF) for streak in streaks) > 0.9
     assert not light_streaks.find_streaks(light_of(), 41)[2:]
+
+
+def test_scatter_is_the_light_apart_from_the_path():
+    path = np.pad(deblur.psf.motion(15, 30), 10)
+    assert kernel_update.scatter(path) == 0
+    path[0, 0] = 1 / 3
+    assert kernel_update.scatter(path) == pytest.approx(0.25, abs=0.02)
+
+
+@pytest.mark.parametrize(("exposure", "is_clipped"), [(1, False), (3, True)])
+def test_white_paper_is_told_from_overexposure(exposure, is_clipped):
+    scene = np.full((120, 120), exposure, np.float32)
+    scene[:, 40:80] = 0.5
+    seen = deblur.blur(scene, deblur.psf.motion(15, 0)).clip(0, 1)
+    assert Light.of([seen], ToneCurve()).without_paper(15).saturated.any() == is_clipped

@@ -5,6 +5,7 @@ from itertools import islice
 import numpy as np
 import pytest
 from scipy import ndimage, optimize, signal, special
+from support import SHAKE, grey
 
 import deblur
 from deblur.operators.periodic import PeriodicModel
@@ -76,3 +77,13 @@ def test_plain_lucy_never_lowers_the_likelihood():
 
 def test_acceleration_reaches_a_hundred_plain_steps_in_thirty():
     assert max(likelihoods(True, 30)) > max(likelihoods(False, 100))
+
+
+def test_gaps_filled_on_strips_match_those_filled_on_the_whole_grid():
+    seen = deblur.blur(np.tile(grey(340), (2, 2)), SHAKE, 0.01, rng=0)[None, 20:-20, 20:-20]
+    results = []
+    for missing in None, np.zeros(seen.shape, bool):  # a mask, though empty, rules out strips
+        model = PeriodicModel(seen - seen.mean(), SHAKE, missing=missing)
+        values = model.inpaint(model.smoothly_filled(), 0.02, 20)
+        results.append(model.crop(model.deconvolved(values, 0.02)))
+    assert 0 < np.std(results[0] - results[1]) < 0.002
