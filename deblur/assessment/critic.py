@@ -15,7 +15,7 @@ CELL = 8
 REGION_SIGMA = 4  # cells
 # Below the first share of the change the input is kept exactly; above the second, the result.
 KEEP_INPUT, KEEP_RESULT = 0.33, 0.65
-ODDS_WEIGHT, ODDS_RANGE = 0.1, (-4, 1)  # a sharpened sharp picture shows in the odds alone
+ODDS_WEIGHT, ODDS_RANGE = 0.1, (-4, 2.5)  # a sharpened sharp picture shows in the odds alone
 MOSTLY = 0.8
 FAINTEST_CHANGE = 1e-6  # squared: where less happens, the surroundings decide
 

@@ -81,4 +81,6 @@ def fit(problem: Problem, earlier: Sequence[Candidate]) -> list[Candidate]:
 
     wanted = [family for family in families.LEAST_SIZE if problem.family in (family, None)]
     found = threads.parallel_map(best_of, wanted)
+    if problem.family == "gaussian":  # the likelihood makes one too wide for any other blur
+        found.append(families.fitted("gaussian", free_form)[0])
     return [Candidate(shape.psf(), shape.family, shape, HANDICAP) for shape in found if shape]

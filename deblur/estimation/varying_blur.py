@@ -11,12 +11,14 @@ from deblur.estimation.problem import Problem
 from deblur.estimation.scoring import LEAST_CONFIDENCE, Score
 from deblur.psf.camera_path import FORWARD, ROLL, CameraPath
 from deblur.psf.field import PSFField
+from deblur.psf.geometry import common_shape
 
 SMALLEST_FRAME, LEAST_CORNER_TRAVEL = 128, 2.5  # pixels
 MUCH_WORSE = 0.3  # in log error: the path has grown a false branch
 PATH_HANDICAP, LOCAL_HANDICAP = 0.005, 0.02  # for their many more unknowns
 CRITIC_WEIGHT = 0.05
 DRIFT_WEIGHT = 1.0  # noise makes no drift, so it is evidence for a path
+MOST_NODE_DRIFT = 3.2  # pixels from patch to patch, beyond which they cannot follow the roll
 JUDGED_PATCHES = 4  # along a side of the frame
 
 
@@ -65,7 +67,8 @@ def explain(problem: Problem, rival: np.ndarray, roll: Roll | None = None) -> Ex
         if _beats(by_path, best, PATH_HANDICAP - DRIFT_WEIGHT * path.drift()):
             best, field, turn = by_path, path.field(problem.frame), path
             starts = [tidied(psf) for psf in path.psfs(lattice.places)]
-    if max(max(psf.shape) for psf in starts) > 1:
+    drift = turn.corner_travel() / turn.half_diagonal * lattice.step if turn else 0
+    if drift < MOST_NODE_DRIFT and max(common_shape(starts)) > 1:
         psfs = local_refinement.refined(level.light, level.noise, lattice, starts)
         local = lattice.field(psfs, frame)
         by_patch = grid.score([tidied(local.at(*x)) for x in grid.places], problem.restore)

@@ -53,7 +53,8 @@ def _acquisition(image: Any, interval: float | None) -> Acquisition:
 
 
 def _image(image: Any) -> Picture:
-    steps = {axis: abs(float(at[1] - at[0])) for axis, at in image.coords.items() if len(at) > 1}
+    measured = {axis: at for axis, at in image.coords.items() if at.dtype.kind != "U"}  # no names
+    steps = {axis: abs(float(at[1] - at[0])) for axis, at in measured.items() if len(at) > 1}
     sizes = {axis: 1e6 * metres for axis, metres in steps.items()}
     acquisition = _acquisition(image, positive(steps.get("T")))
     return instruments.image(image.asarray(), list(image.dims), sizes, acquisition)

@@ -15,7 +15,7 @@ from deblur.operators.protocol import Boundary, Finish
 from deblur.psf.field import WIDEST_BLEND, PSFField
 
 # A Wiener filter reaches far beyond its PSF, so its blocks fade out over this many PSF lengths.
-PATH_TAPER, DISK_TAPER, LEAST_TAPER = 0.5, 0.3, 12
+PATH_TAPER, DISK_TAPER, LEAST_TAPER = 0.8, 0.3, 12
 DISK_FILL = 0.2  # a PSF that fills this much of its support is no thin path
 
 

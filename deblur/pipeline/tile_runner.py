@@ -11,9 +11,18 @@ from deblur.core.arrays import Array, Index
 from deblur.core.devices import Device
 from deblur.methods.plan import Plan, Tile
 from deblur.operators.protocol import LinearBlur
+from deblur.operators.uniform import UniformBlur
 from deblur.pipeline import tiling, window
 from deblur.pipeline.progress import Progress
 from deblur.pipeline.tiling import TileBox
+
+
+def _seen_from(cut: TileBox, blur: LinearBlur) -> LinearBlur:
+    """A tile with an overlap all round does not wrap, even if its frame does."""
+    is_surrounded = all(x != y for x, y in zip(cut.core, cut.reach, strict=True))
+    if blur.boundary == "circular" and is_surrounded:
+        return UniformBlur(blur.psf, boxes.extent(cut.reach))
+    return blur.restricted(cut.reach)
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,7 @@ class TileRunner:
             )
             observe = progress.observer(share / len(jobs))
             solved = self.plan.solve(
-                Tile(*decoded, blur.restricted(cut.reach), observe, progress.judgements.append)
+                Tile(*decoded, _seen_from(cut, blur), observe, progress.judgements.append)
             )
             stored = self.coding.encode(solved[:, *cut.inner()])
             stored = dtypes.from_float(stored, self.dtype, self.keep_sums)

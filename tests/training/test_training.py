@@ -98,12 +98,16 @@ def test_restore_runs_the_prior_as_training_does(curved, task_of, scenes, own_we
     one = prior_examples.example(scenes, np.random.default_rng(3), True, curved)
     curve, mean = ToneCurve(one.exponent.item()), float(one.light.mean())
     model = PeriodicModel((one.light - mean).astype("f4"), np.fft.fftshift(one.psf[0]), "circular")
-    told = prior.Degradation(one.noise.item(), one.noise.item() / 2, 0.05, motion_doubt=0.3)
+    told = prior.Degradation(0.02, 0.01, 0.05, motion_doubt=0.3)
     inferred = iterate(learned_prior(model, mean, curve, told), prior.STAGES).scene
 
     stored = colour.to_opponent(curve.to_stored(one.light))
     local_mean = np.stack([cv2.blur(x, (129, 129)) for x in stored])
-    one = one._replace(local_mean=local_mean, features=np.array(told.features()))
+    one = one._replace(
+        local_mean=local_mean,
+        noise=np.full((1, 1, 1), told.noise),
+        features=np.array(told.features()),
+    )
     with torch.no_grad():
         trained = task.network.eval()(type(one)(*loop.batched([one], task.network)), curve)[-1][0]
     np.testing.assert_allclose(inferred, trained, atol=2e-3)
