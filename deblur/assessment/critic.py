@@ -15,7 +15,8 @@ CELL = 8
 REGION_SIGMA = 4  # cells
 # Below the first share of the change the input is kept exactly; above the second, the result.
 KEEP_INPUT, KEEP_RESULT = 0.33, 0.65
-ODDS_WEIGHT, ODDS_RANGE = 0.1, (-4, 2.5)  # a sharpened sharp picture shows in the odds alone
+ODDS_WEIGHT, ODDS_RANGE = 0.1, (-4, 1)  # a sharpened sharp picture shows in the odds alone
+SURE_ODDS, BENEFIT_OF_DOUBT = (2, 3), 0.17  # where all else succeeded, stripes are no ringing
 MOSTLY = 0.8
 FAINTEST_CHANGE = 1e-6  # squared: where less happens, the surroundings decide
 
@@ -79,8 +80,9 @@ def judge(
     share = regional(opinion.share * weights) / regional(weights)
     odds = regional(opinion.log_odds * np.sqrt(weights)) / regional(np.sqrt(weights))
     share += ODDS_WEIGHT * odds.clip(*ODDS_RANGE)
-    shares = ((share - KEEP_INPUT) / (KEEP_RESULT - KEEP_INPUT)).clip(0, 1)
     log_odds = np.average(opinion.log_odds, weights=np.sqrt(weights))
+    share += np.interp(log_odds, SURE_ODDS, (0, BENEFIT_OF_DOUBT)).astype(np.float32)
+    shares = ((share - KEEP_INPUT) / (KEEP_RESULT - KEEP_INPUT)).clip(0, 1)
     detail = critic.error_weights(observed)
     judgement = Judgement(
         confidence=float(0.5 + 0.5 * np.tanh(log_odds / 2)),
