@@ -62,7 +62,7 @@ LONG_SEARCH = Search(
     last=PyramidSchedule(0, 0.85, 0.02, 0.004, 3, 0),
 )
 AGREEMENT = 0.9  # the likeness of two PSFs that will lead to the same end
-INITIAL_PIXELS, EDGE_PIXELS, FINAL_PIXELS = 60_000, 140_000, 220_000
+INITIAL_PIXELS, FINAL_PIXELS = 80_000, 250_000
 EXTRA_FIRST_STEPS = 2
 SHORTEST_REFINED = 5
 FINAL_L0_STEPS = (5, 4)
@@ -122,7 +122,7 @@ def _coarse_to_fine(problem: Problem, search: Search) -> np.ndarray:
     for index, level in enumerate(problem.levels[cheap:], cheap):
         problem.progress(SEARCH_SHARE * index / len(levels))
         schedule = search.last if level is problem.finest else search.middle
-        psf = _on_level(level, rescaled(psf, STEP), schedule, EDGE_PIXELS)
+        psf = _on_level(level, rescaled(psf, STEP), schedule, FINAL_PIXELS)
     problem.settle_curve(problem.finest, psf)
     return psf
 

@@ -28,7 +28,7 @@ MOMENTUM = 0.7
 STRENGTH = 3  # of the prior: a scene that fitted the noise too would hold the PSF where it is
 GROWTH = 5  # pixels on each side
 FAINT, ISLAND = 0.03, 0.01
-PIXELS = 110_000
+PIXELS = 130_000
 SURE = 0.7  # of a family that has won already
 HEAD_START = 0.05  # it is nearly always better than its start, by more than the cost can see
 
