@@ -27,7 +27,7 @@ from deblur.psf.field import Blur, PSFField, central
 SEARCH_SHARE = 0.5  # of the progress bar
 LEAST_CONFIDENCE = 0.25
 VARYING_CONFIDENCE = 0.45  # a field has the freedom to fit traffic, and then harms the rest
-OVERRULING_CONFIDENCE = 0.6  # of the critic, against the classifier: bokeh can circle a subject
+OVERRULING_CONFIDENCE = 0.8  # of the critic, against the classifier: bokeh can circle a subject
 LEAST_IMPROVED = 0.1  # of the detail: with less, the picture is better left exactly as it was
 
 
