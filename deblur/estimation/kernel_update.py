@@ -14,7 +14,7 @@ ITERATIONS = 24
 RIDGE = 0.003  # of the edges' energy: holds what they leave undetermined to the last estimate
 FAINT = 0.03  # of the smoothed peak: below this is noise
 ISLAND = 0.015  # of the light: a detached piece with less is noise
-BRIDGED = 4  # pixels: a quick stretch of the path may be too faint to show
+BRIDGED, LEAST_BRIDGED = 0.07, 4  # of its length, and pixels: a quick stretch may not show
 FLATTENING = 0.9
 LEAST_GROWTH = 6  # pixels on each side
 
@@ -118,7 +118,8 @@ def scatter(psf: np.ndarray) -> float:
     """The share of the light that lies apart from the largest piece. A camera's path is one piece,
     whereas a search that has failed copies the scene's own pattern."""
     bright = (psf > FAINT * psf.max()).astype(np.uint8)
-    labels = _pieces(cv2.dilate(bright, np.ones((BRIDGED, BRIDGED))))
+    gap = max(round(BRIDGED * max(psf.shape)), LEAST_BRIDGED)
+    labels = _pieces(cv2.dilate(bright, np.ones((gap, gap))))
     light = np.bincount(labels.ravel(), (psf * bright).ravel())
     return float(1 - light.max() / light.sum())
 
