@@ -20,7 +20,7 @@ from deblur.pipeline.tiling import TileBox
 def _seen_from(cut: TileBox, blur: LinearBlur) -> LinearBlur:
     """A tile with an overlap all round does not wrap, even if its frame does."""
     is_surrounded = all(x != y for x, y in zip(cut.core, cut.reach, strict=True))
-    if blur.boundary == "circular" and is_surrounded:
+    if isinstance(blur, UniformBlur) and blur.boundary == "circular" and is_surrounded:
         return UniformBlur(blur.psf, boxes.extent(cut.reach))
     return blur.restricted(cut.reach)
 
