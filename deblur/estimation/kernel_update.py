@@ -74,9 +74,13 @@ def correlations(data: EdgeData, lags: tuple[int, ...]) -> Array:
     return central_lags(fft.irfftn(spectra, tuple(data.edges.shape[-2:])), lags)
 
 
+def _by_region(data: list[EdgeData], lags: tuple[int, ...]) -> np.ndarray:
+    return np.concatenate(threads.parallel_map(lambda part: correlations(part, lags), data), 1)
+
+
 def evened_correlations(data: list[EdgeData], lags: tuple[int, ...]) -> np.ndarray:
     """Each region counts by the root of its edges' energy, so that none rules."""
-    found = np.concatenate(threads.parallel_map(lambda part: correlations(part, lags), data), 1)
+    found = _by_region(data, lags)
     energy = found[0, :, :1, :1]
     return found * (energy + 0.02 * energy.mean() + 1e-12) ** -0.5
 
@@ -84,8 +88,7 @@ def evened_correlations(data: list[EdgeData], lags: tuple[int, ...]) -> np.ndarr
 def updated(psf: np.ndarray, data: list[EdgeData], support: tuple[int, ...]) -> np.ndarray:
     """The PSF of shape `support` that best turns the edges into the picture's gradients."""
     lags = lag_grid(support)
-    found = threads.parallel_map(lambda part: correlations(part, lags), data)
-    autocorrelation, correlation = np.concatenate(found, axis=1).sum(1)
+    autocorrelation, correlation = _by_region(data, lags).sum(1)
     start, room = (
         wrapped(x.astype(np.float32), lags) for x in (reframed(psf, support), np.ones(support))
     )

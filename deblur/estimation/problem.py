@@ -46,9 +46,8 @@ class Problem:
 
     def __post_init__(self) -> None:
         self.size = min(self.verdict.size or SLIGHT, self.longest)
-        self.rough = np.eye(round(self.size) | 1) / (
-            round(self.size) | 1
-        )  # until a fitter knows better
+        side = round(self.size) | 1
+        self.rough = np.eye(side) / side  # until a fitter knows better
         self.forget_curve()
 
     def forget_curve(self, longest: float = np.inf) -> None:

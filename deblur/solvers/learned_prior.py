@@ -34,7 +34,7 @@ class _NetworkWindow:
     def __init__(self, model: PeriodicModel) -> None:
         block = runtime.MULTIPLE
         self.box = tuple(slice(x.start - x.start % block, x.stop) for x in model.scene_box)
-        self.shape = tuple(n + -n % block for n in boxes.extent(self.box))
+        self.shape = runtime.padded_shape(boxes.extent(self.box))
         self._padded = boxes.box([part.start for part in self.box], self.shape)
         self.frame = boxes.within(model.frame_box, self._padded)
         self.used = boxes.within(self.box, self._padded)

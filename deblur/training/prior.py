@@ -54,7 +54,7 @@ class Stage(nn.Module):
 
 
 def _first_schedule() -> Tensor:
-    """Near to what smaller networks have settled on."""
+    """Near to where training settles."""
     levels = [(-5.8, -2.9), (-3.9, -3.0), (-3.0, -2.2)]  # for brightness and for colour
     exponents = [(1.1, 1.2), (0.5, 0.8), (0.5, 0.5)]
     rows = [

@@ -31,14 +31,6 @@ def _turned(wide: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray
     return turned[side // 4 :, side // 4 :][:side, :side]
 
 
-def foreshortened(scene: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
-    """Seen at a slant, as floors and fields are, so that nearly all edges run one way."""
-    strip = cv2.resize(
-        scene[:, : side * 3 // 2], (side * 3 // 2,) * 2, interpolation=cv2.INTER_AREA
-    )
-    return _turned(strip, side, rng)
-
-
 def grained(rng: np.random.Generator, side: int) -> np.ndarray:
     """Wood, brushed metal or hair: long fibres, with the few crisp marks that prove it sharp."""
     wide = side * 3 // 2
